@@ -1,0 +1,1 @@
+//! Finds wrong answers in JITs.

@@ -1,0 +1,1 @@
+//! What a case is: each language's tree, reader and printer, and the observation.

@@ -1,0 +1,1 @@
+//! What a case means: reference evaluators, written to be obviously right.
