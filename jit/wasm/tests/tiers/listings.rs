@@ -1,0 +1,59 @@
+//! What the tiers emit for a few small functions. `INSTA_UPDATE=always cargo test` refreshes them.
+
+use tierdiff_jit_wasm::{CpuFeatures, Settings, Tier, disassemble};
+use tierdiff_languages::wasm::Case;
+
+/// With no CPU features, so that it is the same on every machine, and with no line numbers.
+fn listing(tier: Tier, fields: &str) -> String {
+    let binary = Case::from_text(&format!("(module {fields})"))
+        .unwrap()
+        .lone_module
+        .unwrap();
+    let settings = Settings {
+        features: CpuFeatures::NONE,
+        fault: None,
+    };
+    let text = disassemble(binary.module().unwrap(), tier, &settings);
+    let lines = text
+        .lines()
+        .map(|line| line.rsplit_once(".rs:").map_or(line, |(start, _)| start));
+    format!("{fields}\n\n{}", lines.collect::<Vec<_>>().join("\n"))
+}
+
+#[test]
+fn folding_and_immediates() {
+    insta::assert_snapshot!(listing(
+        Tier::Baseline,
+        r#"(memory 1) (func (export "f") (param i32) (result i32)
+  (i32.store (i32.const 16) (i32.div_u (local.get 0) (i32.const 8)))
+  (i32.add (i32.load offset=4 (local.get 0)) (i32.mul (i32.const 6) (i32.const 7))))"#
+    ));
+}
+
+#[test]
+fn fused_comparisons() {
+    insta::assert_snapshot!(listing(
+        Tier::Baseline,
+        r#"(func (param i32 f64) (result i32)
+  (loop (br_if 0 (i32.lt_u (local.tee 0 (i32.add (local.get 0) (i32.const 1))) (i32.const 10))))
+  (select (local.get 0) (i32.const 0) (i32.eqz (f64.lt (local.get 1) (f64.const 0)))))"#
+    ));
+}
+
+#[test]
+fn jump_table() {
+    insta::assert_snapshot!(listing(
+        Tier::Baseline,
+        r#"(func (param i32) (result i32)
+  (block (block (br_table 0 1 0 1 (local.get 0))) (return (i32.const 10)))
+  (i32.const 20))"#
+    ));
+}
+
+#[test]
+fn handlers() {
+    insta::assert_snapshot!(listing(
+        Tier::Interp,
+        r#"(func (export "f") (result i32) (i32.clz (i32.const 1)))"#
+    ));
+}
