@@ -1,1 +1,7 @@
 //! What a case means: reference evaluators, written to be obviously right.
+//!
+//! They share no operator semantics with the JIT that they judge.
+
+#![forbid(unsafe_code)]
+
+pub mod wasm;

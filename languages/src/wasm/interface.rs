@@ -45,7 +45,9 @@ impl<'a> Interface<'a> {
     /// The signature of a function, unless it has a type that a script cannot pass.
     pub fn signature(&self, ty: EntityType) -> Option<FuncType> {
         match ty {
-            EntityType::Func(id) => decode::func_type(self.types[id].unwrap_func()).ok(),
+            EntityType::Func(id) | EntityType::FuncExact(id) => {
+                decode::func_type(self.types[id].unwrap_func()).ok()
+            }
             _ => None,
         }
     }

@@ -1,0 +1,14 @@
+//! The oracle for WebAssembly 2.0 without SIMD: the specification's stack machine, bounded in
+//! steps and depth, which also keeps track of the bits that the specification leaves open.
+
+mod execute;
+mod expect;
+mod machine;
+mod memory;
+pub mod numeric;
+mod word;
+
+pub use execute::{Tracer, Visit};
+pub use expect::{Expectation, Patience, expect, expect_with};
+pub use machine::Machine;
+pub use word::Word;
