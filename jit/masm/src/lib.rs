@@ -22,6 +22,7 @@
 mod code_memory;
 mod convention;
 mod emitter;
+mod encoding;
 mod fault;
 mod layout;
 mod linked;

@@ -32,9 +32,9 @@ impl Linked<'_> {
     }
 
     /// The offset and site of every instruction, in order.
-    pub fn sites(&self) -> impl Iterator<Item = (usize, &Site)> {
-        let sites = self.0.sites.iter();
-        sites.map(|(position, site)| (self.0.layout.offset(*position) as usize, site))
+    pub fn sites(&self) -> impl Iterator<Item = (usize, Site)> {
+        let sites = self.0.origins.sites();
+        sites.map(|(position, site)| (self.0.layout.offset(position) as usize, site))
     }
 
     /// Disassembles the code, showing each instruction under the call that made it.

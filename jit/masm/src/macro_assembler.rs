@@ -73,7 +73,7 @@ impl MacroAssembler {
     /// Names the operation that the instructions from here on belong to.
     #[inline]
     pub fn set_source(&mut self, source: Source) {
-        self.emitter.site.source = source;
+        self.emitter.origins.source = source;
     }
 
     /// A new label, to be bound once.
@@ -106,13 +106,11 @@ impl MacroAssembler {
     #[track_caller]
     #[inline(always)]
     fn begin(&mut self, stem: &'static str, suffix: impl Into<Suffix>) -> &mut Emitter {
-        let site = &mut self.emitter.site;
-        site.caller = Location::caller();
-        site.call = CallName {
+        let name = CallName {
             stem,
             suffix: suffix.into(),
         };
-        site.step = 0;
+        self.emitter.origins.begin_call(name, Location::caller());
         &mut self.emitter
     }
 

@@ -17,7 +17,7 @@ macro_rules! family {
             /// Its name in listings.
             #[inline]
             pub const fn name(self) -> &'static str {
-                [$($name),*][self as usize]
+                match self { $(Self::$variant => $name,)* }
             }
         }
     };

@@ -3,6 +3,8 @@
 use std::fmt;
 use std::panic::Location;
 
+use crate::layout::Position;
+
 /// The operation of the program being compiled. The compiler chooses what the numbers mean.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Source {
@@ -53,4 +55,77 @@ pub struct Site {
     pub step: u32,
     /// The line of the MacroAssembler that chose the instruction.
     pub chooser: &'static Location<'static>,
+}
+
+/// The sites of all instructions so far. What a call's instructions share is kept once.
+#[derive(Default)]
+pub(crate) struct Origins {
+    pub source: Source,
+    calls: Vec<Call>,
+    instructions: Vec<(Position, &'static Location<'static>)>,
+}
+
+struct Call {
+    source: Source,
+    caller: &'static Location<'static>,
+    name: CallName,
+    first_instruction: usize,
+}
+
+impl Origins {
+    pub fn clear(&mut self) {
+        self.source = Source::default();
+        self.calls.clear();
+        self.instructions.clear();
+    }
+
+    #[inline]
+    pub fn begin_call(&mut self, name: CallName, caller: &'static Location<'static>) {
+        let (source, first_instruction) = (self.source, self.instruction_count());
+        self.calls.push(Call {
+            source,
+            caller,
+            name,
+            first_instruction,
+        });
+    }
+
+    #[inline]
+    pub fn add_instruction(&mut self, position: Position, chooser: &'static Location<'static>) {
+        self.instructions.push((position, chooser));
+    }
+
+    #[inline]
+    pub fn instruction_count(&self) -> usize {
+        self.instructions.len()
+    }
+
+    pub fn sites(&self) -> impl Iterator<Item = (Position, Site)> {
+        let ends = self.calls.iter().skip(1).map(|next| next.first_instruction);
+        let calls = self
+            .calls
+            .iter()
+            .zip(ends.chain([self.instruction_count()]));
+        calls.flat_map(|(call, end)| {
+            let steps = (0..).zip(&self.instructions[call.first_instruction..end]);
+            steps.map(|(step, &(position, chooser))| {
+                let Call {
+                    source,
+                    caller,
+                    name,
+                    ..
+                } = *call;
+                (
+                    position,
+                    Site {
+                        source,
+                        caller,
+                        call: name,
+                        step,
+                        chooser,
+                    },
+                )
+            })
+        })
+    }
 }

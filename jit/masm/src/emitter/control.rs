@@ -50,7 +50,10 @@ impl Emitter {
 
         let first = self.table_targets.len();
         self.table_targets.extend(targets);
-        let (targets, sites_before) = (first..self.table_targets.len(), self.sites.len());
+        let (targets, sites_before) = (
+            first..self.table_targets.len(),
+            self.origins.instruction_count(),
+        );
         self.tables.push(JumpTable {
             label,
             targets,

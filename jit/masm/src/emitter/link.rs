@@ -2,9 +2,9 @@
 
 use std::mem;
 
-use iced_x86::{Code, Instruction, OpKind};
+use iced_x86::{Code, Instruction};
 
-use super::{Emitter, encode};
+use super::Emitter;
 use crate::layout::{Label, Position, Reference, SHORT_BRANCH};
 
 impl Emitter {
@@ -15,7 +15,7 @@ impl Emitter {
             Code::Jmp_rel32_64 => (SHORT_BRANCH, 5),
             _ => (SHORT_BRANCH, 6),
         };
-        let (instruction, at) = (*instruction, self.here.bytes);
+        let (instruction, at) = (*instruction, self.here().bytes);
         self.layout.references.push(Reference {
             instruction,
             target,
@@ -23,7 +23,6 @@ impl Emitter {
             size,
             long_size,
         });
-        self.here.references += 1;
     }
 
     pub fn offset_of(&self, label: Label) -> u32 {
@@ -32,28 +31,36 @@ impl Emitter {
 
     /// Fills `self.linked`.
     pub fn link(&mut self) {
+        let end = self.here();
         for table in &self.tables {
-            let bytes = self.here.bytes + 4 * table.targets.start as u32;
-            self.layout
-                .bind(table.label, Position { bytes, ..self.here });
+            let bytes = end.bytes + 4 * table.targets.start as u32;
+            self.layout.bind(table.label, Position { bytes, ..end });
         }
         self.layout.relax();
 
-        let plain = self.encoder.take_buffer();
         let mut code = mem::take(&mut self.linked);
         code.clear();
         let mut copied = 0;
         for reference in &self.layout.references {
-            code.extend_from_slice(&plain[copied..reference.at as usize]);
+            code.extend_from_slice(&self.plain[copied..reference.at as usize]);
             copied = reference.at as usize;
-            let instruction = resolve(reference, self.offset_of(reference.target));
-            let address = code.len() as u32;
-            self.encoder.set_buffer(code);
-            let size = encode(&mut self.encoder, &instruction, address);
-            assert_eq!(size, u32::from(reference.size), "{:?}", instruction.code());
-            code = self.encoder.take_buffer();
+
+            // Each of these instructions ends with the distance from its end to its target.
+            let (mut instruction, end) = (
+                reference.instruction,
+                code.len() + usize::from(reference.size),
+            );
+            let distance = self.offset_of(reference.target).wrapping_sub(end as u32);
+            if reference.size == SHORT_BRANCH {
+                instruction.as_short_branch();
+                self.encoding.append(&instruction, &mut code);
+                code[end - 1] = distance as u8;
+            } else {
+                self.encoding.append(&instruction, &mut code);
+                code[end - 4..].copy_from_slice(&distance.to_le_bytes());
+            }
         }
-        code.extend_from_slice(&plain[copied..]);
+        code.extend_from_slice(&self.plain[copied..]);
 
         for table in &self.tables {
             let start = self.offset_of(table.label);
@@ -61,20 +68,6 @@ impl Emitter {
                 code.extend(self.offset_of(target).wrapping_sub(start).to_le_bytes());
             }
         }
-        self.encoder.set_buffer(plain);
         self.linked = code;
     }
-}
-
-fn resolve(reference: &Reference, target: u32) -> Instruction {
-    let mut instruction = reference.instruction;
-    if instruction.op0_kind() == OpKind::NearBranch64 {
-        instruction.set_near_branch64(target.into());
-    } else {
-        instruction.set_memory_displacement64(target.into());
-    }
-    if reference.size == SHORT_BRANCH {
-        instruction.as_short_branch();
-    }
-    instruction
 }

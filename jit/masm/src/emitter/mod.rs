@@ -1,7 +1,7 @@
 //! Instruction selection, beneath the public operations.
 //!
 //! The emitter's methods build on one another freely, since only the public layer starts a new
-//! [`Site`]. Every instruction goes through [`Emitter::emit`].
+//! [`Site`](crate::Site). Every instruction goes through [`Emitter::emit`].
 
 mod arguments;
 mod bits;
@@ -16,13 +16,14 @@ mod moves;
 use std::ops::Range;
 use std::panic::Location;
 
-use iced_x86::{Code, Encoder, Instruction};
+use iced_x86::{Code, Instruction};
 
 use self::arguments::Argument;
+use crate::encoding::Encoding;
 use crate::fault::Fault;
 use crate::layout::{Label, Layout, Position};
 use crate::settings::{CpuFeatures, Settings};
-use crate::site::{CallName, Site, Source, Suffix};
+use crate::site::Origins;
 
 pub(crate) struct JumpTable {
     pub label: Label,
@@ -35,16 +36,14 @@ pub(crate) struct JumpTable {
 pub(crate) struct Emitter {
     pub features: CpuFeatures,
     pub fault: Option<Fault>,
-    /// The site of the next instruction.
-    pub site: Site,
-    pub sites: Vec<(Position, Site)>,
+    pub origins: Origins,
     pub layout: Layout,
     pub tables: Vec<JumpTable>,
     pub table_targets: Vec<Label>,
     pub linked: Vec<u8>,
-    /// Holds the bytes of all instructions that name no label.
-    encoder: Encoder,
-    here: Position,
+    /// The bytes of all instructions that name no label.
+    plain: Vec<u8>,
+    encoding: Encoding,
 }
 
 impl Emitter {
@@ -52,33 +51,19 @@ impl Emitter {
         Self {
             features: settings.features.on_host(),
             fault: settings.fault,
-            site: Site {
-                source: Source::default(),
-                caller: Location::caller(),
-                call: CallName {
-                    stem: "",
-                    suffix: Suffix::None,
-                },
-                step: 0,
-                chooser: Location::caller(),
-            },
-            sites: Vec::new(),
+            origins: Origins::default(),
             layout: Layout::default(),
             tables: Vec::new(),
             table_targets: Vec::new(),
             linked: Vec::new(),
-            encoder: Encoder::new(64),
-            here: Position::default(),
+            plain: Vec::new(),
+            encoding: Encoding::new(),
         }
     }
 
     pub fn clear(&mut self) {
-        let mut bytes = self.encoder.take_buffer();
-        bytes.clear();
-        self.encoder.set_buffer(bytes);
-        self.here = Position::default();
-        self.site.source = Source::default();
-        self.sites.clear();
+        self.plain.clear();
+        self.origins.clear();
         self.layout.clear();
         self.tables.clear();
         self.table_targets.clear();
@@ -96,7 +81,15 @@ impl Emitter {
 
     #[inline]
     pub fn bind(&mut self, label: Label) {
-        self.layout.bind(label, self.here);
+        self.layout.bind(label, self.here());
+    }
+
+    #[inline]
+    fn here(&self) -> Position {
+        Position {
+            bytes: self.plain.len() as u32,
+            references: self.layout.references.len() as u32,
+        }
     }
 
     /// Emits the instruction `code` with these operands.
@@ -109,27 +102,13 @@ impl Emitter {
     /// The one point that every instruction passes before it is encoded. One that has a `target`
     /// waits for the link.
     #[track_caller]
+    #[inline(always)]
     fn emit(&mut self, instruction: &Instruction, target: Option<Label>) {
-        self.sites.push((
-            self.here,
-            Site {
-                chooser: Location::caller(),
-                ..self.site
-            },
-        ));
-        self.site.step += 1;
+        self.origins
+            .add_instruction(self.here(), Location::caller());
         match target {
             Some(target) => self.defer(instruction, target),
-            None => self.here.bytes += encode(&mut self.encoder, instruction, 0),
+            None => self.encoding.append(instruction, &mut self.plain),
         }
-    }
-}
-
-/// Appends an instruction to the encoder's buffer, and returns its length.
-#[inline]
-fn encode(encoder: &mut Encoder, instruction: &Instruction, address: u32) -> u32 {
-    match encoder.encode(instruction, address.into()) {
-        Ok(length) => length as u32,
-        Err(error) => panic!("cannot encode {:?}: {error}", instruction.code()),
     }
 }

@@ -1,6 +1,7 @@
 //! Runs one operation on a random machine state, and checks that only its destination changed.
 
 use std::cell::RefCell;
+use std::collections::HashMap;
 use std::fmt::Debug;
 
 use proptest::prelude::*;
@@ -249,13 +250,19 @@ pub fn check<T: Debug>(
         ..Config::default()
     };
     let memory = RefCell::new(CodeMemory::default());
+    // They are reused, so that most instructions come from the templates of earlier cases.
+    let assemblers = RefCell::new(HashMap::new());
     let cases = (features(), state(precision), operands);
     let outcome = TestRunner::new(config).run(&cases, |(features, state, operands)| {
         let saved = [Gpr::Rbx, Gpr::R12, Gpr::R13, Gpr::R14, Gpr::R15];
-        let mut masm = MacroAssembler::new(&Settings {
-            features,
-            fault: None,
+        let mut assemblers = assemblers.borrow_mut();
+        let masm = assemblers.entry(features.to_string()).or_insert_with(|| {
+            MacroAssembler::new(&Settings {
+                features,
+                fault: None,
+            })
         });
+        masm.clear();
         saved.iter().for_each(|&gpr| masm.push(gpr));
         each_register(|register, address| match register {
             Reg::Gpr(gpr) => masm.load64(gpr, address),
@@ -265,7 +272,7 @@ pub fn check<T: Debug>(
         let mut actual = Box::new(state.clone());
         let memory_address = (&raw mut actual.memory) as u64;
         let mut machine = Machine {
-            masm: &mut masm,
+            masm: &mut *masm,
             state,
             bases: Vec::new(),
             memory_address,

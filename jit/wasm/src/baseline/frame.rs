@@ -210,13 +210,19 @@ impl Frame<'_> {
     }
 
     #[inline]
+    fn pop(&mut self) -> Entry {
+        let entry = self.stack.pop().expect("the module is valid");
+        self.settled = self.settled.min(self.height());
+        entry
+    }
+
+    #[inline]
     fn discard(&mut self) {
-        match self.stack.pop().expect("the module is valid").place {
+        match self.pop().place {
             Place::Reg(register) => self.registers.release(register),
             Place::Local(local, lower_reader) => self.locals[local.index()].reader = lower_reader,
             Place::Constant(_) | Place::Slot => {}
         }
-        self.settled = self.settled.min(self.height());
     }
 
     pub fn truncate(&mut self, height: usize) {
@@ -227,27 +233,38 @@ impl Frame<'_> {
 
     /// Pops a value, which stays where it is until [`Self::release_operands`]. A local is first
     /// brought into a register if one is free, since it is likely to be used again.
+    #[inline(always)]
     pub fn pop_operand(&mut self) -> Value {
-        let top = self.height() - 1;
-        let mut value = self.value(top);
-        if let (
-            Value::Memory(_),
-            Entry {
-                bank,
-                place: Place::Local(local, _),
-            },
-        ) = (value, self.stack[top])
-            && let Some(register) = self.registers.unused(bank)
-        {
-            self.load(register, value);
-            self.cache(local, register);
-            value = Value::Reg(register);
-        }
-        self.discard();
-        if let Value::Reg(register) = value {
-            self.registers.lock(register);
-        }
-        value
+        let Entry { bank, place } = self.pop();
+        let register = match place {
+            Place::Constant(bits) => return Value::Constant(bits),
+            Place::Slot => return Value::Memory(self.slot(self.height())),
+            Place::Reg(register) => {
+                self.registers.release(register);
+                self.registers.dying[bank as usize] = Some(register);
+                register
+            }
+            Place::Local(local, lower_reader) => {
+                self.locals[local.index()].reader = lower_reader;
+                match self.locals[local.index()]
+                    .register
+                    .or_else(|| self.fetch(local, bank))
+                {
+                    Some(register) => register,
+                    None => return Value::Memory(self.local_slot(local)),
+                }
+            }
+        };
+        self.registers.lock(register);
+        Value::Reg(register)
+    }
+
+    /// Loads a local into a register, if one is free.
+    fn fetch(&mut self, local: LocalIdx, bank: Bank) -> Option<Reg> {
+        let register = self.registers.unused(bank)?;
+        self.load(register, Value::Memory(self.local_slot(local)));
+        self.cache(local, register);
+        Some(register)
     }
 
     #[inline]

@@ -22,7 +22,7 @@ pub struct Registers {
     /// Those that the current instruction reads, free or not.
     locked: RegSet,
     /// By bank, the register of the lowest operand that died in the current instruction.
-    dying: [Option<Reg>; 2],
+    pub dying: [Option<Reg>; 2],
     /// Those that hold a local which is newer than its slot.
     pub dirty: RegSet,
 }
@@ -70,9 +70,6 @@ impl Registers {
     pub fn lock(&mut self, register: Reg) {
         self.locked.insert(register);
         self.touch(register);
-        if self.free.contains(register) {
-            self.dying[register.bank() as usize] = Some(register);
-        }
     }
 
     #[inline]

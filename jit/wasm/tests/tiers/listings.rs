@@ -22,38 +22,42 @@ fn listing(tier: Tier, fields: &str) -> String {
 
 #[test]
 fn folding_and_immediates() {
-    insta::assert_snapshot!(listing(
+    let listing = listing(
         Tier::Baseline,
         r#"(memory 1) (func (export "f") (param i32) (result i32)
   (i32.store (i32.const 16) (i32.div_u (local.get 0) (i32.const 8)))
-  (i32.add (i32.load offset=4 (local.get 0)) (i32.mul (i32.const 6) (i32.const 7))))"#
-    ));
+  (i32.add (i32.load offset=4 (local.get 0)) (i32.mul (i32.const 6) (i32.const 7))))"#,
+    );
+    insta::assert_snapshot!(listing);
 }
 
 #[test]
 fn fused_comparisons() {
-    insta::assert_snapshot!(listing(
+    let listing = listing(
         Tier::Baseline,
         r#"(func (param i32 f64) (result i32)
   (loop (br_if 0 (i32.lt_u (local.tee 0 (i32.add (local.get 0) (i32.const 1))) (i32.const 10))))
-  (select (local.get 0) (i32.const 0) (i32.eqz (f64.lt (local.get 1) (f64.const 0)))))"#
-    ));
+  (select (local.get 0) (i32.const 0) (i32.eqz (f64.lt (local.get 1) (f64.const 0)))))"#,
+    );
+    insta::assert_snapshot!(listing);
 }
 
 #[test]
 fn jump_table() {
-    insta::assert_snapshot!(listing(
+    let listing = listing(
         Tier::Baseline,
         r#"(func (param i32) (result i32)
   (block (block (br_table 0 1 0 1 (local.get 0))) (return (i32.const 10)))
-  (i32.const 20))"#
-    ));
+  (i32.const 20))"#,
+    );
+    insta::assert_snapshot!(listing);
 }
 
 #[test]
 fn handlers() {
-    insta::assert_snapshot!(listing(
+    let listing = listing(
         Tier::Interp,
-        r#"(func (export "f") (result i32) (i32.clz (i32.const 1)))"#
-    ));
+        r#"(func (export "f") (result i32) (i32.clz (i32.const 1)))"#,
+    );
+    insta::assert_snapshot!(listing);
 }
