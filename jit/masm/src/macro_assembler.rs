@@ -76,6 +76,12 @@ impl MacroAssembler {
         self.emitter.origins.source = source;
     }
 
+    /// How many instructions have been emitted.
+    #[inline]
+    pub fn instruction_count(&self) -> usize {
+        self.emitter.origins.instruction_count()
+    }
+
     /// A new label, to be bound once.
     #[inline]
     pub fn label(&mut self) -> Label {

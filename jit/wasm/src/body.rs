@@ -1,6 +1,21 @@
 //! Walking a function's instructions, past those that cannot be reached.
 
+use tierdiff_languages::observation::Doubt;
 use tierdiff_languages::wasm::Instr;
+
+/// The most machine instructions or bytecodes that a tier makes for one module. Two bytes of wasm
+/// can move a thousand values, so a limit on the module's size would not bound this.
+const MOST_OUTPUT: usize = 1 << 23;
+
+/// Refuses a module that has given this much output, if that is too much.
+#[inline]
+pub fn check_output(count: usize) -> Result<(), Doubt> {
+    if count <= MOST_OUTPUT {
+        Ok(())
+    } else {
+        Err(Doubt::OutOfMemory)
+    }
+}
 
 /// A place in a body.
 pub struct Cursor<'a> {

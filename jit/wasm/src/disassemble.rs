@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
+use tierdiff_languages::observation::Doubt;
 use tierdiff_languages::wasm::{Item, Module, Stop};
 use tierdiff_masm::{Linked, MacroAssembler, Settings, Source};
 
@@ -23,7 +24,15 @@ pub fn disassemble(module: &Module, tier: Tier, settings: &Settings) -> String {
     let mut masm = MacroAssembler::new(settings);
     let code = match tier {
         Tier::Interp => interpreted(&shape, &mut masm),
-        Tier::Baseline => by_source(&baseline::compile(&shape, &mut masm).1),
+        Tier::Baseline => {
+            baseline::compile(&shape, &mut masm).map(|(_, linked)| by_source(&linked))
+        }
+    };
+    let Ok(code) = code else {
+        return format!(
+            "the module needs more code than tier {} allows\n",
+            tier.name()
+        );
     };
     let mut exports: BTreeMap<u32, String> = BTreeMap::new();
     for export in &module.exports {
@@ -69,7 +78,7 @@ fn by_source(linked: &Linked) -> Code {
         .collect()
 }
 
-fn interpreted(shape: &Shape, masm: &mut MacroAssembler) -> Code {
+fn interpreted(shape: &Shape, masm: &mut MacroAssembler) -> Result<Code, Doubt> {
     let (handlers, linked) = Handlers::assemble(masm);
     let mut handler_code = by_source(&linked);
     let mut code = handler_code.split_off(&Source {
@@ -81,7 +90,7 @@ fn interpreted(shape: &Shape, masm: &mut MacroAssembler) -> Code {
     let (mut program, mut starts) = (Vec::new(), Vec::new());
     interp::translate(shape, &handlers, &mut program, |source, start| {
         starts.push((source, start))
-    });
+    })?;
     let ends = starts
         .iter()
         .skip(1)
@@ -107,5 +116,5 @@ fn interpreted(shape: &Shape, masm: &mut MacroAssembler) -> Code {
             );
         }
     }
-    code
+    Ok(code)
 }

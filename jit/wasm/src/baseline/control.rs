@@ -10,6 +10,7 @@ use tierdiff_masm::{Condition, Label, Operand, Predicate};
 use super::Compiler;
 use super::frame::Value;
 use crate::abi::{bank, first_register};
+use crate::body::check_output;
 use crate::lower::Machine;
 
 #[derive(Clone, Copy)]
@@ -144,6 +145,9 @@ impl<'a> Compiler<'a> {
         self.masm().jump_table(index, entries);
         for (depth, landing) in landings {
             self.block(depth).landing = None;
+            if check_output(self.masm().instruction_count()).is_err() {
+                break;
+            }
             self.masm().bind(landing);
             self.carry_and_jump(depth);
         }

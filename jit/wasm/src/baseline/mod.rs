@@ -11,7 +11,7 @@ mod fold;
 mod frame;
 mod registers;
 
-use tierdiff_languages::observation::Trap;
+use tierdiff_languages::observation::{Doubt, Trap};
 use tierdiff_languages::wasm::{FuncType, Function, GlobalIdx, Instr, MemArg, NumOp, Stop};
 use tierdiff_masm::{Address, AluOp, Bank, FloatOperand, Fpr, Gpr, Label, Linked, MacroAssembler};
 use tierdiff_masm::{Operand, Predicate, Reg, Size, Source, TestCondition, Width};
@@ -19,7 +19,7 @@ use tierdiff_masm::{Operand, Predicate, Reg, Size, Source, TestCondition, Width}
 use self::control::Block;
 use self::frame::Frame;
 use crate::abi::{self, Code, bank};
-use crate::body::Cursor;
+use crate::body::{Cursor, check_output};
 use crate::context::Shape;
 use crate::lower::builtin::Request;
 use crate::lower::operator::Operator;
@@ -27,7 +27,10 @@ use crate::lower::storage::{self, Access};
 use crate::lower::{self, Exits, Machine, numeric};
 
 /// Compiles the functions that a module defines. Their entries count from the start of the code.
-pub fn compile<'a>(shape: &Shape, masm: &'a mut MacroAssembler) -> (Vec<Code>, Linked<'a>) {
+pub fn compile<'a>(
+    shape: &Shape,
+    masm: &'a mut MacroAssembler,
+) -> Result<(Vec<Code>, Linked<'a>), Doubt> {
     masm.clear();
     let mut compiler = Compiler {
         shape,
@@ -42,7 +45,7 @@ pub fn compile<'a>(shape: &Shape, masm: &'a mut MacroAssembler) -> (Vec<Code>, L
     let units = (shape.imported_functions() as u32..).zip(&shape.module.functions);
     let functions: Vec<_> = units
         .map(|(unit, function)| compiler.function(unit, function))
-        .collect();
+        .collect::<Result<_, _>>()?;
     compiler.exits.emit(compiler.frame.masm);
 
     let linked = masm.link();
@@ -51,7 +54,7 @@ pub fn compile<'a>(shape: &Shape, masm: &'a mut MacroAssembler) -> (Vec<Code>, L
         frame_bytes,
         data: 0,
     });
-    (code.collect(), linked)
+    Ok((code.collect(), linked))
 }
 
 struct Compiler<'a> {
@@ -68,7 +71,7 @@ struct Compiler<'a> {
 
 impl<'a> Compiler<'a> {
     /// Gives its entry and the size of its frame.
-    fn function(&mut self, unit: u32, function: &'a Function) -> (Label, u64) {
+    fn function(&mut self, unit: u32, function: &'a Function) -> Result<(Label, u64), Doubt> {
         let ty = &self.shape.module.types[function.ty.index()];
         self.masm().set_source(Source { unit, operation: 0 });
         let entry = self.masm().here();
@@ -82,6 +85,7 @@ impl<'a> Compiler<'a> {
                 operation: self.cursor.position(),
             });
             self.instruction(instr, ty);
+            check_output(self.frame.masm.instruction_count())?;
             if self.condition.is_none() {
                 self.frame.release_operands();
             }
@@ -92,10 +96,10 @@ impl<'a> Compiler<'a> {
         if self.reachable {
             self.leave(ty);
         }
-        (
+        Ok((
             entry,
             abi::frame_bytes(self.frame.most_slots(), self.outgoing_bytes),
-        )
+        ))
     }
 
     #[inline]

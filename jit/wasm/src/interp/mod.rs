@@ -9,6 +9,7 @@ mod translate;
 
 use std::io;
 
+use tierdiff_languages::observation::Doubt;
 use tierdiff_masm::{CodeMemory, MacroAssembler};
 
 pub use self::bytecode::{Handler, Op};
@@ -39,20 +40,20 @@ impl Interpreter {
     }
 
     /// The code of each function that the module defines, which lasts until [`Self::reset`].
-    pub fn load(&mut self, shape: &Shape) -> Vec<Code> {
+    pub fn load(&mut self, shape: &Shape) -> Result<Vec<Code>, Doubt> {
         let mut program = self.spare_programs.pop().unwrap_or_default();
         program.clear();
-        let bodies = translate(shape, &self.handlers, &mut program, |_, _| {});
+        let bodies = translate(shape, &self.handlers, &mut program, |_, _| {})?;
         let program = self.programs.push_mut(program);
         let code = bodies.iter().map(|body| Code {
             entry: self.entry,
             frame_bytes: body.frame_bytes,
             data: program[body.start..].as_ptr() as usize,
         });
-        code.collect()
+        Ok(code.collect())
     }
 
     pub fn reset(&mut self) {
-        self.spare_programs = std::mem::take(&mut self.programs);
+        self.spare_programs.append(&mut self.programs);
     }
 }

@@ -1,12 +1,13 @@
 //! From instructions to bytecode, in one pass.
 
+use tierdiff_languages::observation::Doubt;
 use tierdiff_languages::wasm::{BlockType, BrTable, Depth, FuncType, Function, Instr, NumOp};
 use tierdiff_masm::{Location, Source};
 
 use super::bytecode::{Basic, Handler, Op};
 use super::handlers::Handlers;
 use crate::abi::{self, IMAGE_BYTES, INCOMING, slot_offset};
-use crate::body::Cursor;
+use crate::body::{Cursor, check_output};
 use crate::context::Shape;
 use crate::lower::builtin::Request;
 use crate::lower::storage::reach;
@@ -25,7 +26,7 @@ pub fn translate(
     handlers: &Handlers,
     program: &mut Vec<Op>,
     mut on_source: impl FnMut(Source, usize),
-) -> Vec<Body> {
+) -> Result<Vec<Body>, Doubt> {
     let mut translator = Translator {
         shape,
         handlers,
@@ -87,7 +88,11 @@ struct Translator<'a> {
 }
 
 impl Translator<'_> {
-    fn function(&mut self, function: &Function, mut on_operation: impl FnMut(u32, usize)) -> Body {
+    fn function(
+        &mut self,
+        function: &Function,
+        mut on_operation: impl FnMut(u32, usize),
+    ) -> Result<Body, Doubt> {
         let ty = &self.shape.module.types[function.ty.index()];
         let start = self.program.len();
         on_operation(0, start);
@@ -112,6 +117,7 @@ impl Translator<'_> {
         while let Some(instr) = cursor.advance() {
             on_operation(cursor.position(), self.program.len());
             self.instruction(instr, ty);
+            check_output(self.program.len())?;
             self.most_height = self.most_height.max(self.height);
             if !self.reachable {
                 cursor.skip_unreachable();
@@ -120,7 +126,7 @@ impl Translator<'_> {
         self.leave(ty);
         // A builtin always writes a result, so one more slot may be touched.
         let frame_bytes = abi::frame_bytes(self.most_height + 1, IMAGE_BYTES + self.outgoing_bytes);
-        Body { start, frame_bytes }
+        Ok(Body { start, frame_bytes })
     }
 
     #[inline]
@@ -356,7 +362,7 @@ impl Translator<'_> {
                 self.aim_at_block(jump, depth);
                 continue;
             }
-            if self.block(depth).landing < first {
+            if self.block(depth).landing < first && check_output(self.program.len()).is_ok() {
                 self.block(depth).landing = self.program.len();
                 self.branch(depth);
             }

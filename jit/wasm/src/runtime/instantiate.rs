@@ -22,7 +22,7 @@ impl Runtime {
     ) -> Result<Instance, Doubt> {
         let shape = Shape::of(module);
         let context = self.gateway.new_context(shape.cells());
-        let code = self.compile(&shape).or(Err(Doubt::OutOfMemory))?;
+        let code = self.compile(&shape)?;
         let objects = &mut self.objects;
         context[Field::INSTANCE].set(objects.instances.len() as u64);
 

@@ -10,7 +10,7 @@ mod table;
 use std::io;
 use std::sync::Arc;
 
-use tierdiff_languages::observation::HostCall;
+use tierdiff_languages::observation::{Doubt, HostCall};
 use tierdiff_languages::wasm::{FuncAddr, FuncType, GlobalAddr, Instance, MemoryAddr, Module};
 use tierdiff_languages::wasm::{Stop, Store, TableAddr, Value};
 use tierdiff_masm::{CodeMemory, MacroAssembler, Settings};
@@ -70,12 +70,13 @@ impl Runtime {
     }
 
     /// The code of each function that a module defines.
-    fn compile(&mut self, shape: &Shape) -> io::Result<Vec<Code>> {
+    fn compile(&mut self, shape: &Shape) -> Result<Vec<Code>, Doubt> {
         match self.tier {
-            Tier::Interp => Ok(self.interpreter.load(shape)),
+            Tier::Interp => self.interpreter.load(shape),
             Tier::Baseline => {
-                let (mut code, linked) = baseline::compile(shape, &mut self.masm);
-                let start = self.compiled_code.install(linked.bytes())? as usize;
+                let (mut code, linked) = baseline::compile(shape, &mut self.masm)?;
+                let installed = self.compiled_code.install(linked.bytes());
+                let start = installed.or(Err(Doubt::OutOfMemory))? as usize;
                 code.iter_mut().for_each(|code| code.entry += start);
                 Ok(code)
             }

@@ -1,5 +1,6 @@
 //! Very large and very deep modules, exhaustion, and reuse.
 
+use tierdiff_jit_wasm::{Runtime, Settings, Tier};
 use tierdiff_languages::observation::{Doubt, Outcome};
 use tierdiff_languages::wasm::Case;
 
@@ -92,6 +93,29 @@ fn too_much_memory_is_inconclusive() {
                 "{name}: {fields}"
             );
         }
+    }
+}
+
+#[test]
+fn too_much_code_is_inconclusive() {
+    // Every target of the table needs its own copy of a thousand values.
+    let (results, values) = ("i64 ".repeat(1000), "i64.const 1 ".repeat(1000));
+    let targets: String = (0..9000).map(|depth| format!("{depth} ")).collect();
+    let case = Case::from_text(&format!(
+        "(module (type $many (func (result {results})))
+           (func (param i32) {} i32.const 0 {values} local.get 0 br_table {targets} {} unreachable))",
+        "block (type $many) ".repeat(9000),
+        "end ".repeat(9000),
+    ))
+    .unwrap();
+    for &tier in Tier::ALL {
+        let mut runtime = Runtime::new(tier, Settings::default()).unwrap();
+        let outcome = &case.script.run(&mut runtime).unwrap().events[0].outcome;
+        assert_eq!(
+            *outcome,
+            Outcome::Inconclusive(Doubt::OutOfMemory),
+            "{tier:?}"
+        );
     }
 }
 

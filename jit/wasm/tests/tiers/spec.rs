@@ -19,8 +19,5 @@ fn every_assertion_of_wasm_v2_holds_on_every_tier() {
         }
     }
     assert!(failed.is_empty(), "{}", failed.join("\n"));
-    assert!(
-        assertions > 26_700,
-        "only {assertions} assertions were read"
-    );
+    assert_eq!(assertions, 27_835);
 }
