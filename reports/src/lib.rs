@@ -1,1 +1,21 @@
 //! The records of a campaign, and the forms in which people read them.
+//!
+//! A campaign's [`Manifest`] and its journal of [`Entry`] lines are the only records. [`Totals`]
+//! is a fold over the journal, and every table derives from that.
+
+#![forbid(unsafe_code)]
+
+mod case_set;
+mod folder;
+mod journal;
+mod manifest;
+mod markdown;
+mod tables;
+mod verdict;
+
+pub use case_set::CaseSet;
+pub use folder::{Folder, FolderError};
+pub use journal::{Batch, Entry, Finding, Status, TierTotals, Totals};
+pub use manifest::{EngineRecord, FORMAT_VERSION, Manifest, TierRecord};
+pub use markdown::{Group, Report};
+pub use verdict::{Counts, Verdict};

@@ -1,0 +1,136 @@
+//! The way of one case through the engines of one language.
+
+use super::ledger::{Ledger, TierResult};
+use super::triage::Suspect;
+use crate::{Judgement, Language, Reference, Tester, Trial};
+use anyhow::{Context, Result, bail};
+use std::sync::Arc;
+use std::time::Duration;
+use tierdiff_reports::{EngineRecord, Verdict};
+
+/// A language with its engines. Each case goes to all of them.
+pub struct Lineup<L: Language> {
+    /// The engines.
+    pub testers: Vec<Tester<L>>,
+    /// The generator's options.
+    pub options: L::Options,
+}
+
+impl<L: Language> Lineup<L> {
+    /// With the options that all the engines accept.
+    pub fn new(mut testers: Vec<Tester<L>>) -> Self {
+        Tester::team_up(&mut testers);
+        let narrow = |options, tester: &Tester<L>| L::intersect(&options, tester.options());
+        let options = testers.iter().fold(L::Options::default(), narrow);
+        Lineup { testers, options }
+    }
+}
+
+/// A [`Lineup`] of any language.
+pub trait Lane: Sync {
+    /// The language's name and its generator's options.
+    fn generator(&self) -> Result<(String, toml::Value)>;
+
+    /// Its engines.
+    fn engines(&self) -> Vec<EngineRecord>;
+
+    /// The CPU time that their workers have used.
+    fn cpu_time(&self) -> Duration;
+
+    /// Returns a result for each tier of each of [`Self::engines`], in order.
+    #[doc(hidden)]
+    fn run_case(&self, number: u64, choices: &[u8], ledger: &Ledger<'_>)
+    -> Result<Vec<TierResult>>;
+}
+
+impl<L: Language> Lane for Lineup<L> {
+    fn generator(&self) -> Result<(String, toml::Value)> {
+        Ok((L::NAME.into(), toml::Value::try_from(&self.options)?))
+    }
+
+    fn engines(&self) -> Vec<EngineRecord> {
+        self.testers.iter().map(Tester::record).collect()
+    }
+
+    fn cpu_time(&self) -> Duration {
+        self.testers.iter().map(Tester::cpu_time).sum()
+    }
+
+    fn run_case(
+        &self,
+        number: u64,
+        choices: &[u8],
+        ledger: &Ledger<'_>,
+    ) -> Result<Vec<TierResult>> {
+        let case = L::generate(choices, &self.options)?;
+        // Engines that take the case as it is share one run of the oracle.
+        let mut plain = None;
+        let mut suspects = Vec::with_capacity(self.testers.len());
+        for tester in &self.testers {
+            let probed = tester.add_probes(&case)?;
+            let warmed = tester.add_warm_up(probed.as_ref().unwrap_or(&case));
+            let trial = match (warmed.or(probed), &plain) {
+                (Some(changed), _) => settle(changed)?,
+                (None, Some(trial)) => Arc::clone(trial),
+                (None, None) => plain.insert(settle(case.clone())?).clone(),
+            };
+            let judgements = tester.test(&trial, tester.tiers())?;
+            if judgements.iter().any(|j| j.verdict != Verdict::Agree) {
+                L::validate(&trial.case).context("the generator made a bad case")?;
+            }
+            suspects.push(Suspect {
+                tester,
+                trial,
+                judgements,
+                number,
+            });
+        }
+
+        let oracle_suspected = two_families_agree(&suspects);
+        let mut results = Vec::new();
+        for mut suspect in suspects {
+            let hits = suspect.triage(oracle_suspected, ledger)?;
+            results.extend(suspect.judgements.into_iter().zip(hits).map(result));
+        }
+        Ok(results)
+    }
+}
+
+/// A generated case has exactly one meaning, so it is our fault if the oracle finds none.
+fn settle<L: Language>(case: L::Case) -> Result<Arc<Trial<L>>> {
+    let trial = L::expect(case)?;
+    match (&trial.reference, trial.notes.first()) {
+        (Reference::Missing(why), _) | (_, Some(why)) => {
+            bail!("the oracle cannot settle a generated case: {why}")
+        }
+        _ => Ok(Arc::new(trial)),
+    }
+}
+
+fn result<L: Language>((judgement, hit): (Judgement<L>, Option<String>)) -> TierResult {
+    TierResult {
+        verdict: judgement.verdict,
+        proven: judgement.proven() == Some(true),
+        cpu: judgement.cpu,
+        reason: judgement.reason,
+        hit,
+    }
+}
+
+/// Whether every tier of two unrelated engines gives one and the same wrong answer.
+fn two_families_agree<L: Language>(suspects: &[Suspect<'_, L>]) -> bool {
+    let unanimous = suspects.iter().filter_map(|suspect| {
+        let mut answers = suspect.judgements.iter().map(|judgement| {
+            let first = judgement.differences.first()?;
+            Some((first.place, &first.expected, &first.actual))
+        });
+        let answer = answers.next()??;
+        let unanimous = answers.all(|other| other == Some(answer));
+        unanimous.then(|| (suspect.tester.record().family, answer))
+    });
+    let unanimous: Vec<_> = unanimous.collect();
+    let mut pairs = unanimous
+        .iter()
+        .flat_map(|a| unanimous.iter().map(move |b| (a, b)));
+    pairs.any(|(a, b)| a.0 != b.0 && a.1 == b.1)
+}

@@ -1,0 +1,77 @@
+//! The list of languages, and the bridge from a name or a file to a command's generic code.
+
+use super::selection::Selection;
+use super::{engines, exec, generate, run};
+use crate::wasm::Wasm;
+use crate::{EngineSpec, Lane, Language, Lineup, Setup};
+use anyhow::{Context, Result};
+use std::io::Write;
+use std::path::Path;
+
+pub(super) const LANGUAGES: &[&dyn Frontend] = &[&Wasm];
+
+pub(super) trait Frontend: Sync {
+    fn name(&self) -> &'static str;
+    fn extensions(&self) -> &'static [&'static str];
+    /// `None` if none of the engines has this language.
+    fn lane(&self, selection: &Selection) -> Result<Option<Box<dyn Lane>>>;
+    fn run(&self, files: &[&Path], selection: &Selection, output: &mut dyn Write) -> Result<u8>;
+    fn exec(&self, file: &Path, tier: &str, setup: &Setup, output: &mut dyn Write) -> Result<u8>;
+    fn generate(&self, arguments: &generate::Arguments, selection: &Selection) -> Result<()>;
+    fn disassemble(&self, file: &Path, tier: &str, setup: &Setup) -> Result<String>;
+    fn survey(&self, spec: &EngineSpec, setup: &Setup) -> Result<engines::Survey>;
+}
+
+impl<L: Language> Frontend for L {
+    fn name(&self) -> &'static str {
+        L::NAME
+    }
+
+    fn extensions(&self) -> &'static [&'static str] {
+        L::EXTENSIONS
+    }
+
+    fn lane(&self, selection: &Selection) -> Result<Option<Box<dyn Lane>>> {
+        let lineup: Lineup<L> = selection.open()?;
+        Ok((!lineup.testers.is_empty()).then(|| Box::new(lineup) as _))
+    }
+
+    fn run(&self, files: &[&Path], selection: &Selection, output: &mut dyn Write) -> Result<u8> {
+        run::files::<L>(files, selection, output)
+    }
+
+    fn exec(&self, file: &Path, tier: &str, setup: &Setup, output: &mut dyn Write) -> Result<u8> {
+        exec::file::<L>(file, tier, setup, output)
+    }
+
+    fn generate(&self, arguments: &generate::Arguments, selection: &Selection) -> Result<()> {
+        generate::files::<L>(arguments, selection)
+    }
+
+    fn disassemble(&self, file: &Path, tier: &str, setup: &Setup) -> Result<String> {
+        L::disassemble(&L::read(file)?, tier, setup).with_context(|| file.display().to_string())
+    }
+
+    fn survey(&self, spec: &EngineSpec, setup: &Setup) -> Result<engines::Survey> {
+        engines::survey::<L>(spec, setup)
+    }
+}
+
+pub(super) fn named(name: &str) -> Result<&'static dyn Frontend> {
+    let found = LANGUAGES.iter().find(|language| language.name() == name);
+    found.copied().with_context(|| {
+        let names: Vec<_> = LANGUAGES.iter().map(|language| language.name()).collect();
+        format!("the languages are: {}", names.join(", "))
+    })
+}
+
+pub(super) fn of_file(file: &Path) -> Result<&'static dyn Frontend> {
+    let extension = file.extension().unwrap_or_default();
+    let fits = |known: &&str| extension.eq_ignore_ascii_case(known);
+    let found = LANGUAGES.iter().find(|l| l.extensions().iter().any(fits));
+    found.copied().with_context(|| {
+        let known = LANGUAGES.iter().flat_map(|language| language.extensions());
+        let known = known.copied().collect::<Vec<_>>().join(", .");
+        format!("{}: the name does not end in .{known}", file.display())
+    })
+}

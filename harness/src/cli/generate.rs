@@ -1,0 +1,68 @@
+//! `tierdiff gen`.
+
+use super::NOTHING_FOUND;
+use super::frontend::{self, Frontend};
+use super::selection::Selection;
+use crate::{EngineSpec, Host, Language, Setup};
+use anyhow::{Context, Result, ensure};
+use rayon::iter::{IntoParallelIterator, ParallelIterator};
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, Write};
+use std::path::{Path, PathBuf};
+
+#[derive(clap::Args)]
+pub(super) struct Arguments {
+    /// The language
+    #[arg(long, value_name = "L", default_value = "wasm", value_parser = frontend::named)]
+    lang: &'static dyn Frontend,
+    /// How many cases
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    count: u64,
+    /// File i is case i of a campaign with this seed
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    /// The folder for 0.EXT, 1.EXT, ...; no file in it is overwritten
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+    /// Use only what this engine accepts, as a campaign on it does; may be repeated
+    #[arg(long = "engine", value_name = "E")]
+    engines: Vec<EngineSpec>,
+}
+
+pub(super) fn main(arguments: Arguments, host: Host) -> Result<u8> {
+    let selection = Selection {
+        specs: arguments.engines.clone(),
+        setup: Setup::new(host),
+    };
+    arguments.lang.generate(&arguments, &selection)?;
+    Ok(NOTHING_FOUND)
+}
+
+pub(super) fn files<L: Language>(arguments: &Arguments, selection: &Selection) -> Result<()> {
+    let Arguments {
+        count, seed, out, ..
+    } = arguments;
+    let options = selection.open::<L>()?.options;
+    fs::create_dir_all(out).with_context(|| out.display().to_string())?;
+    (0..*count).into_par_iter().try_for_each(|number| {
+        let case = L::generate(&tierdiff_generators::choices(*seed, number), &options)?;
+        let (extension, contents) = L::write(&case)?;
+        let path = out.join(format!("{number}.{extension}"));
+        write_new(&path, &contents).with_context(|| path.display().to_string())
+    })
+}
+
+/// A file that already has these contents will do, so that a command can be repeated.
+fn write_new(path: &Path, contents: &[u8]) -> Result<()> {
+    match File::create_new(path) {
+        Err(error) if error.kind() == ErrorKind::AlreadyExists => {
+            let same = fs::read(path)? == contents;
+            ensure!(same, "it exists, and is not overwritten");
+        }
+        file => {
+            let remove_stump = |_: &io::Error| drop(fs::remove_file(path));
+            file?.write_all(contents).inspect_err(remove_stump)?;
+        }
+    }
+    Ok(())
+}

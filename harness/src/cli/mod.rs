@@ -1,0 +1,98 @@
+//! The command line. Each command has a file, and is written once for all languages.
+
+mod disasm;
+mod engines;
+mod exec;
+mod faults;
+mod frontend;
+mod fuzz;
+mod generate;
+mod progress;
+mod run;
+mod selection;
+
+use crate::Host;
+use crate::process::os;
+use anyhow::Result;
+use clap::Parser;
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+const NOTHING_FOUND: u8 = 0;
+const FOUND: u8 = 1;
+const FAILED: u8 = 2;
+
+/// Finds programs on which a JIT gives a wrong answer
+#[derive(Parser)]
+#[command(name = "tierdiff", version, after_help = EXIT_STATUS)]
+enum Command {
+    /// Run generated cases on every tier, and write the results to a folder
+    Fuzz(fuzz::Arguments),
+    /// Run files on every tier, and compare each with the oracle
+    Run(run::Arguments),
+    /// Run a file on one tier of the core, or on the oracle, as a plain runtime would
+    Exec(exec::Arguments),
+    /// Write generated cases to files
+    Gen(generate::Arguments),
+    /// Show the machine code that a tier of the core makes of a file
+    Disasm(disasm::Arguments),
+    /// Try each tier of the engines that are installed
+    Engines(engines::Arguments),
+    /// List the deliberate bugs that --fault switches on in the core
+    Faults,
+}
+
+const EXIT_STATUS: &str =
+    "Exit status: 0 if nothing new was found, 1 if something was, 2 if the job could not be done.";
+
+/// Runs the command that the process's arguments name.
+pub fn main(host: Host) -> ExitCode {
+    let command = Command::parse();
+    let status = dispatch(command, host).unwrap_or_else(|error| {
+        notify(format_args!("error: {error:#}"));
+        FAILED
+    });
+    status.into()
+}
+
+fn dispatch(command: Command, host: Host) -> Result<u8> {
+    os::survive_file_size_limit()?;
+    let output = &mut Output(io::BufWriter::new(io::stdout().lock()));
+    let status = match command {
+        Command::Fuzz(arguments) => fuzz::main(arguments, host, output),
+        Command::Run(arguments) => run::main(arguments, host, output),
+        Command::Exec(arguments) => exec::main(arguments, host, output),
+        Command::Gen(arguments) => generate::main(arguments, host),
+        Command::Disasm(arguments) => disasm::main(arguments, host, output),
+        Command::Engines(arguments) => engines::main(arguments, host, output),
+        Command::Faults => faults::main(output),
+    }?;
+    output.flush()?;
+    Ok(status)
+}
+
+/// Prints a diagnostic. If even that fails, there is nobody left to tell.
+fn notify(message: impl Display) {
+    let _ = writeln!(io::stderr(), "{message}");
+}
+
+/// Standard output. A reader that has seen enough, as `head` does, changes no exit status.
+struct Output(io::BufWriter<io::StdoutLock<'static>>);
+
+fn unless_unread<T>(written: io::Result<T>, otherwise: T) -> io::Result<T> {
+    written.or_else(|error| match error.kind() {
+        io::ErrorKind::BrokenPipe => Ok(otherwise),
+        kind => Err(io::Error::new(kind, format!("standard output: {error}"))),
+    })
+}
+
+impl Write for Output {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        unless_unread(self.0.write(bytes), bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        unless_unread(self.0.flush(), ())
+    }
+}
