@@ -242,14 +242,13 @@
     if (error instanceof WebAssembly.CompileError) return null;
     if (/call stack|stack overflow|too much recursion/i.test(text)) return "stackExhausted";
     if (/out of (executable )?memory/i.test(text)) return "outOfMemory";
+    // Before bulk memory, a segment that did not fit was an error of linking.
+    if (/out of bounds|segment/i.test(text)) return "trap";
     if (instantiating && /allocat|too (many|large|big)|couldn't create/i.test(text)) {
       return "outOfMemory";
     }
     if (error instanceof WebAssembly.RuntimeError) return "trap";
-    // Before bulk memory, a segment that did not fit was an error of linking.
-    if (error instanceof WebAssembly.LinkError) {
-      return /out of bounds|segment/i.test(text) ? "trap" : "unlinkable";
-    }
+    if (error instanceof WebAssembly.LinkError) return "unlinkable";
     if (instantiating && error instanceof RangeError) return "outOfMemory";
     return /WebAssembly\.Exception/.test(Object.prototype.toString.call(error)) ? "trap" : null;
   }

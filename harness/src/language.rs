@@ -20,7 +20,7 @@ pub trait Language: Sized + Send + Sync + 'static {
     /// What a tier is given to run.
     type Program: Serialize + DeserializeOwned + Send + Sync;
     /// What the generator may use. The default is everything.
-    type Options: Default + PartialEq + Serialize + Send + Sync;
+    type Options: Default + Serialize + Send + Sync;
 
     /// Reads a user's file. An error names it.
     fn read(path: &Path) -> Result<Self::Case>;
@@ -58,6 +58,9 @@ pub trait Language: Sized + Send + Sync + 'static {
         tester: &Tester<Self>,
         tier: TierId,
     ) -> Result<Vec<String>>;
+
+    /// What either set of options allows.
+    fn unite(left: &Self::Options, right: &Self::Options) -> Self::Options;
 
     /// What both sets of options allow.
     fn intersect(left: &Self::Options, right: &Self::Options) -> Self::Options;

@@ -22,6 +22,12 @@ pub struct FolderError {
 
 type Result<T> = std::result::Result<T, FolderError>;
 
+/// The part of a manifest that no format will change.
+#[derive(serde::Deserialize)]
+struct Header {
+    format: u32,
+}
+
 /// Does something with a path, which any error then names.
 fn at<T>(
     path: &Path,
@@ -90,12 +96,11 @@ impl Folder {
     /// Reads a campaign, which may be running or may have been killed in mid-line.
     pub fn read(path: &Path) -> Result<(Manifest, Totals)> {
         let manifest = at(&path.join(MANIFEST), |path| {
-            let table: toml::Table = fs::read_to_string(path)?.parse()?;
-            let format = table.get("format").and_then(toml::Value::as_integer);
-            if format > Some(FORMAT_VERSION.into()) {
+            let text = fs::read_to_string(path)?;
+            if toml::from_str::<Header>(&text)?.format > FORMAT_VERSION {
                 return Err("a later release of tierdiff wrote it".into());
             }
-            Ok(table.try_into()?)
+            Ok(toml::from_str(&text)?)
         })?;
         let totals = at(&path.join(JOURNAL), |path| {
             let mut journal = BufReader::new(File::open(path)?);

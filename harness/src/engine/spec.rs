@@ -89,3 +89,26 @@ impl Setup {
         Setup { host, fault: None }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_form_is_split_into_its_parts() {
+        for (text, name, tiers, path) in [
+            ("jsc", "jsc", "", None),
+            ("jsc:bbq,omg", "jsc", "bbq omg", None),
+            ("bun=./a:b=c", "bun", "", Some("./a:b=c")),
+            ("bun:omg=./bun", "bun", "omg", Some("./bun")),
+            ("k=v/vm.TOML:jit=vm", "k=v/vm.TOML", "jit", Some("vm")),
+        ] {
+            let spec: EngineSpec = text.parse().unwrap();
+            assert_eq!((&*spec.name, &*spec.tiers.join(" ")), (name, tiers));
+            assert_eq!(spec.path.as_deref(), path.map(Path::new));
+        }
+        for text in ["", "=x", "jsc=", "jsc:", "jsc:a,,b"] {
+            assert!(text.parse::<EngineSpec>().is_err(), "{text}");
+        }
+    }
+}

@@ -59,7 +59,8 @@ impl Host {
 
     pub(crate) fn own_command(&self) -> Command {
         let mut command = Command::new(&self.0.program);
-        command.arg0("tierdiff");
+        // With backtraces on, wasmtime records one for every trap, and they bury a panic's message.
+        command.arg0("tierdiff").env("RUST_BACKTRACE", "0");
         command
     }
 

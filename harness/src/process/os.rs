@@ -7,7 +7,7 @@ use nix::sys::signal::{Signal, killpg};
 use nix::sys::wait::{Id, WaitPidFlag, WaitStatus, waitid};
 use nix::time::{ClockId, clock_getcpuclockid};
 use nix::unistd::{Pid, SysconfVar, dup, dup2_stdout, sysconf};
-use signal_hook::consts::{SIGHUP, SIGINT, SIGKILL, SIGTERM, SIGXFSZ};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGKILL, SIGTERM, SIGXCPU, SIGXFSZ};
 use std::fs::{File, read_to_string};
 use std::io;
 use std::os::fd::{AsFd, BorrowedFd};
@@ -103,9 +103,9 @@ pub fn kill_group(child: u32) {
     let _ = killpg(pid(child), Signal::SIGKILL);
 }
 
-/// Whether a signal comes from a user, a scheduler or the out-of-memory killer, not from a bug.
+/// Whether a signal comes from a user, a scheduler or a limit on resources, not from a bug.
 pub fn is_sent_from_outside(signal: i32) -> bool {
-    [SIGHUP, SIGINT, SIGKILL, SIGTERM].contains(&signal)
+    [SIGHUP, SIGINT, SIGKILL, SIGTERM, SIGXCPU, SIGXFSZ].contains(&signal)
 }
 
 /// Returns standard output for private use, and sends whatever else is printed to standard error.

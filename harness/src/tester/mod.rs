@@ -76,7 +76,7 @@ impl<L: Language> Tester<L> {
         tiers.find(|&tier| self.tier(tier).name == name)
     }
 
-    /// The generator's options that all those tiers accept.
+    /// The generator's options: all that any of those tiers accepts.
     pub fn options(&self) -> &L::Options {
         &self.options
     }

@@ -66,8 +66,12 @@ impl<L: Language> Tester<L> {
             let works = tester.smoke_test(tier);
             let lacks = works.and_then(|()| L::narrow(&mut options, &tester, tier));
             if lacks.is_ok() {
+                // One tier's gap must not keep a feature from being tested in the others.
+                tester.options = match tester.tiers.is_empty() {
+                    true => options,
+                    false => L::unite(&tester.options, &options),
+                };
                 tester.tiers.push(tier);
-                tester.options = L::intersect(&tester.options, &options);
             }
             let lacks = lacks.map_err(|error| format!("{error:#}"));
             tester.survey.push(TierSurvey { tier, lacks });

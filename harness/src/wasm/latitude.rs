@@ -91,3 +91,50 @@ fn name(operator: &Operator<'_>) -> Option<&'static str> {
     }
     wasmparser::for_each_operator!(names)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use tierdiff_languages::observation::Comparison;
+    use tierdiff_languages::wasm::{Case, ValType};
+
+    const NANS: [u64; 2] = [0x7fc0_0000, 0xffc0_0000];
+
+    /// Whether a module with this code may give either of two results.
+    fn may_give(code: &str, ty: ValType, results: [u64; 2]) -> bool {
+        let text = format!("(module (memory 1) (func unreachable {code} unreachable))");
+        let [left, right] = results.map(|bits| Observation {
+            events: vec![Outcome::Values(vec![Value::new(ty, bits)]).into()],
+        });
+        let Comparison::Differs(differences) = left.compare(&right) else {
+            panic!("the results must differ");
+        };
+        let script = Case::from_text(&text).unwrap().script;
+        allows(&script, [&left, &right], &differences[0])
+    }
+
+    #[test]
+    fn only_a_nan_that_was_computed_may_differ() {
+        assert!(may_give("f32.add", ValType::F32, NANS));
+        assert!(!may_give("f32.neg", ValType::F32, NANS));
+        assert!(!may_give("f32.add", ValType::F32, [NANS[0], 0]));
+    }
+
+    #[test]
+    fn an_integer_may_differ_only_through_an_open_operator() {
+        for (code, open) in [
+            ("i32x4.add", false),
+            ("f32x4.pmin", false),
+            ("i32.reinterpret_f32", false),
+            ("f32.sqrt i32.trunc_sat_f32_s", false),
+            ("f32.sqrt i32.reinterpret_f32", true),
+            ("f64.promote_f32 f64.store", true),
+            ("f32.div f32.copysign", true),
+            ("f64x2.mul", true),
+            ("i8x16.relaxed_swizzle", true),
+            ("memory.grow", true),
+        ] {
+            assert_eq!(may_give(code, ValType::I32, [0, 1]), open, "{code}");
+        }
+    }
+}

@@ -149,6 +149,13 @@ impl Language for Wasm {
         narrow::to_tier(options, tester, tier)
     }
 
+    fn unite(left: &Options, right: &Options) -> Options {
+        Options {
+            features: left.features.iter().chain(right.features.iter()).collect(),
+            host_calls: left.host_calls || right.host_calls,
+        }
+    }
+
     fn intersect(left: &Options, right: &Options) -> Options {
         Options {
             features: left.features.intersection(right.features),

@@ -131,3 +131,32 @@ pub fn erase_from(observation: &mut Observation) {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::Language;
+    use crate::wasm::Wasm;
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    proptest! {
+        #![proptest_config(ProptestConfig {
+            cases: 32,
+            rng_seed: RngSeed::Fixed(1),
+            failure_persistence: None,
+            ..ProptestConfig::default()
+        })]
+
+        #[test]
+        fn hidden_probes_change_no_observation(seed: u64) {
+            let choices = tierdiff_generators::choices(seed, 0);
+            let plain = Wasm::generate(&choices, &Default::default()).unwrap();
+            let mut probed = super::add(&plain).unwrap().unwrap();
+            Wasm::validate(&probed).unwrap();
+            prop_assert!(super::add(&probed).unwrap().is_none());
+            super::hide(&mut probed.script);
+            let [plain, probed] = [plain, probed].map(|case| Wasm::expect(case).unwrap().reference);
+            prop_assert_eq!(plain.observation(), probed.observation());
+        }
+    }
+}

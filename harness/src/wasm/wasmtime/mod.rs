@@ -80,8 +80,12 @@ fn proven_engine(library: &'static Library, settings: &Settings) -> Result<Engin
     let defaults = [("strategy", "cranelift"), ("opt_level", "speed")];
     for kind in ["strategy", "opt_level", "target", FLAG_PREFIX] {
         let mut others = settings.clone();
-        others.retain(|k, v| !k.starts_with(kind) || defaults.contains(&(k, v)));
+        others.retain(|name, _| !name.starts_with(kind));
         if others.len() < settings.len() {
+            let default = defaults.iter().filter(|(name, _)| *name == kind);
+            others.extend(default.map(|&(name, value)| (name.into(), value.into())));
+        }
+        if others != *settings {
             let without = Engine::new(library, &others).and_then(|engine| engine.artifact());
             let differs = without.ok().is_none_or(|without| without != artifact);
             let kind = kind.replace(FLAG_PREFIX, "flags");

@@ -7,7 +7,8 @@ use std::ffi::{CString, c_char};
 use std::ptr::null_mut;
 
 /// What takes time and tests nothing. A release that lacks one of these switches goes without.
-const SWITCHED_OFF: [&str; 3] = [
+const SWITCHED_OFF: [&str; 4] = [
+    "cranelift_debug_verifier",
     "parallel_compilation",
     "native_unwind_info",
     "memory_init_cow",
@@ -43,14 +44,20 @@ impl Engine {
         // SAFETY: it takes no arguments.
         let handle = unsafe { (library.api.wasm_config_new)() };
         let config = Config { library, handle };
+        let set = |(name, value): (&String, &String)| {
+            config
+                .set(name, value)
+                .with_context(|| format!("{name}={value}"))
+        };
+        // In old releases, choosing a strategy forgets what the compiler was told before.
+        settings.get_key_value("strategy").map(set).transpose()?;
         for switch in SWITCHED_OFF {
             config.switch(switch, false);
         }
-        for (name, value) in settings {
-            config
-                .set(name, value)
-                .with_context(|| format!("{name}={value}"))?;
-        }
+        settings
+            .iter()
+            .filter(|s| s.0 != "strategy")
+            .try_for_each(set)?;
         // SAFETY: the configuration is live, and the engine takes it over.
         let handle = unsafe { (library.api.wasm_engine_new_with_config)(handle) };
         ensure!(!handle.is_null(), "the library refuses the settings");
@@ -103,6 +110,10 @@ impl Config {
             } else if name == "strategy" {
                 let strategy = choice(&["auto", "cranelift", "winch"])?;
                 (library.api.wasmtime_config_strategy_set)(handle, strategy);
+                // It is on already, but this restores the safepoints that it needs.
+                if value == "cranelift" {
+                    self.switch("wasm_reference_types", true);
+                }
             } else if name == "opt_level" {
                 let level = choice(&["none", "speed", "speed_and_size"])?;
                 (library.api.wasmtime_config_cranelift_opt_level_set)(handle, level);
