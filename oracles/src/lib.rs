@@ -4,4 +4,7 @@
 
 #![forbid(unsafe_code)]
 
+mod model;
 pub mod wasm;
+
+pub use model::Model;

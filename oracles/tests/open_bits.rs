@@ -5,6 +5,7 @@ use proptest::sample::{Index, select};
 use proptest::test_runner::RngSeed;
 use tierdiff_languages::observation::{Doubt, Outcome};
 use tierdiff_languages::wasm::{Case, FloatFormat, NumOp, Stop, ValType, Value, boundary};
+use tierdiff_oracles::Model::Usual;
 use tierdiff_oracles::wasm::{Expectation, Word, expect};
 
 /// A boundary value with open bits of a kind that runs produce, and one of the values in that set.
@@ -44,7 +45,7 @@ proptest! {
     ) {
         let (open_a, a) = operand(op.params().first(), a);
         let (open_b, b) = operand(op.params().get(1), b);
-        match (Word::apply(op, open_a, open_b), Word::apply(op, a, b)) {
+        match (Word::apply(Usual, op, open_a, open_b), Word::apply(Usual, op, a, b)) {
             (Ok(all), Ok(one)) => {
                 let (all, one) = (all.typed(op.result()), one.typed(op.result()));
                 prop_assert!(all.permits(one), "{all} lacks {one}");

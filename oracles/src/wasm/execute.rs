@@ -273,13 +273,13 @@ impl<T: Tracer> Machine<T> {
                         Word::default()
                     };
                     let a = stacks.pop();
-                    stacks.push(Word::apply(op, a, b)?);
+                    stacks.push(Word::apply(self.model, op, a, b)?);
                 }
                 Instr::Load(op, arg) => {
                     let address = stacks.pop().known()? + u64::from(arg.offset);
                     let word = self.memory_of(instance).load(address, op.bytes())?;
                     stacks.push(Word {
-                        bits: numeric::extend(op, word.bits),
+                        bits: self.model.extend(op, word.bits),
                         open: numeric::extend(op, word.open),
                     });
                 }

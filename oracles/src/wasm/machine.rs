@@ -2,6 +2,7 @@
 
 use super::memory::{Memory, span};
 use super::{Tracer, Word};
+use crate::Model;
 use std::rc::Rc;
 use std::sync::Arc;
 use tierdiff_languages::observation::{Doubt, HostCall, Trap};
@@ -24,6 +25,8 @@ pub struct Machine<T = ()> {
     /// How many more steps it may take. An instruction is a step; so is each byte, element or
     /// local that an instruction has to fill or copy.
     pub fuel: u64,
+    /// Whose account of the numeric operators it follows.
+    pub model: Model,
     /// What watches it run.
     pub tracer: T,
 }
@@ -123,6 +126,7 @@ impl<T: Tracer> Machine<T> {
             host_calls: Vec::new(),
             table_elements: 0,
             fuel,
+            model: Model::Usual,
             tracer,
         }
     }

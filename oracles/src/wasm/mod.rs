@@ -1,10 +1,12 @@
 //! The oracle for WebAssembly 2.0 without SIMD: the specification's stack machine, bounded in
 //! steps and depth, which also keeps track of the bits that the specification leaves open.
 
+pub mod bitwise;
 mod execute;
 mod expect;
 mod machine;
 mod memory;
+mod model;
 pub mod numeric;
 mod word;
 

@@ -6,6 +6,7 @@
 //! is called wrong. When an open bit would decide what happens next, the run is inconclusive.
 
 use super::numeric::{chooses_nan, evaluate, reinterprets};
+use crate::Model;
 use tierdiff_languages::observation::Doubt;
 use tierdiff_languages::wasm::{Class, FloatFormat, NumOp, Stop, ValType, Value};
 
@@ -68,11 +69,11 @@ impl Word {
 
     /// Applies `op` to `a` and `b`; `b` is zero if it takes one operand.
     #[inline]
-    pub fn apply(op: NumOp, a: Word, b: Word) -> Result<Word, Stop> {
+    pub fn apply(model: Model, op: NumOp, a: Word, b: Word) -> Result<Word, Stop> {
         if a.open | b.open != 0 {
-            return apply_to_open(op, a, b);
+            return apply_to_open(model, op, a, b);
         }
-        let bits = evaluate(op, a.bits, b.bits)?;
+        let bits = model.evaluate(op, a.bits, b.bits)?;
         if chooses_nan(op) && FloatFormat::of(op.result()).is_nan(bits) {
             return Ok(chosen_nan(op, a, b));
         }
@@ -110,7 +111,7 @@ fn chosen_nan(op: NumOp, a: Word, b: Word) -> Word {
 }
 
 #[cold]
-fn apply_to_open(op: NumOp, a: Word, b: Word) -> Result<Word, Stop> {
+fn apply_to_open(model: Model, op: NumOp, a: Word, b: Word) -> Result<Word, Stop> {
     use NumOp::*;
     let operand = op.params()[0];
     let format = FloatFormat::of(operand);
@@ -132,7 +133,7 @@ fn apply_to_open(op: NumOp, a: Word, b: Word) -> Result<Word, Stop> {
         _ if may_trap(op, b) => return Err(Doubt::OpenBits.into()),
         _ => op.result().mask(),
     };
-    let bits = evaluate(op, a.bits, b.bits)?;
+    let bits = model.evaluate(op, a.bits, b.bits)?;
     Ok(Word { bits, open })
 }
 
