@@ -231,6 +231,23 @@
 
   // Scripts
 
+  const nonce = new Uint32Array(1);
+
+  /**
+   * V8 does not compile the same bytes twice, so each module gets a custom section of its own.
+   * @param {Uint8Array} module
+   * @returns {Uint8Array<ArrayBuffer>}
+   */
+  function withNonce(module) {
+    nonce[0]++;
+    // The section's id and size, and the length of its name.
+    const section = [0, 1 + nonce.byteLength, 0, ...new Uint8Array(nonce.buffer)];
+    const bytes = new Uint8Array(module.length + section.length);
+    bytes.set(module);
+    bytes.set(section, module.length);
+    return bytes;
+  }
+
   /**
    * @param {unknown} error
    * @param {Step} step
@@ -314,7 +331,7 @@
      */
     instantiate(step) {
       const position = this.instances.push(null) - 1;
-      const module = new WebAssembly.Module(shell.fromBase64(step.bytes));
+      const module = new WebAssembly.Module(withNonce(shell.fromBase64(step.bytes)));
       const given = step.links.map((link) => this.resolve(link));
       if (given.includes(undefined)) return "unlinkable";
       // Imports are looked up once each and in order, and two may have the same names.

@@ -1,0 +1,4 @@
+// What jsc and SpiderMonkey's shell provide.
+
+declare function print(line: string): void;
+declare function readline(): string | null;
