@@ -398,7 +398,10 @@
 
   shell.repeat(() => {
     const line = shell.readLine();
-    if (line) shell.writeLine(MARKER + JSON.stringify(new Run(JSON.parse(line)).answer()));
-    return line !== "";
+    if (!line) return false;
+    const answer = new Run(JSON.parse(line)).answer();
+    const json = attempt(() => JSON.stringify(answer)) || '{"unsupported":"too much to show"}';
+    shell.writeLine(MARKER + json);
+    return true;
   });
 })();

@@ -1,6 +1,7 @@
 //! What the harness needs of a language.
 
-use crate::{Engine, EngineSpec, Setup, Tester, TierId};
+use crate::minimize::Reducer;
+use crate::{Engine, EngineSpec, Model, Setup, Tester, TierId};
 use anyhow::Result;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -21,6 +22,8 @@ pub trait Language: Sized + Send + Sync + 'static {
     type Program: Serialize + DeserializeOwned + Send + Sync;
     /// What the generator may use. The default is everything.
     type Options: Default + Serialize + Send + Sync;
+    /// What makes its cases smaller.
+    type Reducer: Reducer<Self>;
 
     /// Reads a user's file. An error names it.
     fn read(path: &Path) -> Result<Self::Case>;
@@ -35,7 +38,17 @@ pub trait Language: Sized + Send + Sync + 'static {
     fn validate(case: &Self::Case) -> Result<()>;
 
     /// Asks the oracle what a case must show.
-    fn expect(case: Self::Case) -> Result<Trial<Self>>;
+    fn expect(case: Self::Case) -> Result<Trial<Self>> {
+        Self::expect_under(case, Model::Usual)
+    }
+
+    /// The same, with the oracle following any of its models.
+    fn expect_under(case: Self::Case, model: Model) -> Result<Trial<Self>> {
+        Self::expect_within(case, model, None)
+    }
+
+    /// The same, where the oracle gives up after about this many `steps` and not its usual limit.
+    fn expect_within(case: Self::Case, model: Model, steps: Option<u64>) -> Result<Trial<Self>>;
 
     /// Names a step of a program, such as a call with its arguments.
     fn describe_step(program: &Self::Program, step: usize) -> String;
@@ -88,7 +101,8 @@ pub struct Trial<L: Language> {
     pub cut_short: Option<Doubt>,
     /// The steps, in order, at which the case itself says that the stack runs out.
     pub exhausting_steps: Vec<usize>,
-    /// How many steps the oracle took. With `bytes`, this scales the time limit.
+    /// How many steps the oracle took, or was allowed if it does not cover the case. With `bytes`,
+    /// this scales the time limit.
     pub steps: u64,
     /// The size of the program.
     pub bytes: usize,

@@ -21,19 +21,23 @@
 #![deny(unsafe_code)]
 
 mod campaign;
+pub mod check;
 pub mod cli;
 mod engine;
 mod language;
+pub mod minimize;
 mod process;
 mod tester;
 pub mod wasm;
 
 pub use campaign::{Campaign, Lane, Lineup, Progress, Summary};
 pub use engine::{Ending, Engine, EngineSpec, Request, Run, Setup, TierId, Worker, hosted};
+pub use engine::{Failure, Standalone};
 pub use language::{Language, Reference, Trial};
 pub use process::{Host, Process};
-pub use tester::{Judgement, Recurrence, Tester, TierSurvey};
+pub use tester::{Judgement, Recurrence, SecondOpinion, Tester, TierSurvey};
 pub use tierdiff_languages as languages;
+pub use tierdiff_oracles::Model;
 pub use tierdiff_reports as reports;
 pub use tierdiff_reports::Verdict;
 
@@ -43,6 +47,8 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 /// Otherwise it returns the means to start this same program as one.
 pub fn host() -> Host {
     wasm::serve();
+    #[cfg(feature = "core")]
+    check::serve();
     if std::env::args_os()
         .nth(1)
         .is_some_and(|a| a == hosted::WORKER_ARGUMENT)

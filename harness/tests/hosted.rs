@@ -3,6 +3,7 @@
 use anyhow::Result;
 use libtest_mimic::{Arguments, Trial};
 use nix::sys::signal::{Signal, raise};
+use nix::time::ClockId;
 use std::path::PathBuf;
 use std::time::Duration;
 use tempfile::TempDir;
@@ -14,10 +15,12 @@ use tierdiff::wasm::Wasm;
 use tierdiff::{Campaign, Ending, Host, Lineup, Summary, Tester, TierId, Verdict};
 use tierdiff_oracles::wasm::Machine;
 
-const TIERS: [&str; 12] = [
+const TIERS: [&str; 13] = [
     "good", "segfault", "panic", "spin", "sleep", "killed", "starved", "wrong", "once", "second",
-    "slow", "last",
+    "slow", "heavy", "last",
 ];
+
+const HEAVY: Duration = Duration::from_millis(600);
 
 struct Unruly {
     /// A file that the first worker to be wrong "once" creates.
@@ -61,6 +64,11 @@ impl Runtime for Unruly {
             "sleep" => std::thread::sleep(Duration::MAX),
             "killed" => raise(Signal::SIGKILL)?,
             "starved" => drop(std::hint::black_box(Vec::<u8>::with_capacity(1 << 60))),
+            "heavy" => {
+                let cpu_time = || ClockId::CLOCK_PROCESS_CPUTIME_ID.now().map(Duration::from);
+                let until = cpu_time()? + HEAVY;
+                while cpu_time()? < until {}
+            }
             "wrong" => wrong = true,
             "once" => wrong = std::fs::File::create_new(&self.marker).is_ok(),
             "second" => wrong = self.cases == 2,
@@ -152,10 +160,11 @@ fn a_campaign_goes_on_past_crashes(host: &Host, scratch: &TempDir) -> Result<()>
     let findings = totals
         .findings
         .iter()
-        .map(|f| (&*f.signature, f.status, totals.hits(f)));
+        .map(|f| (f.tiers.concat(), f.verdict, totals.hits(f)));
     let expected = [
-        ("wasm/unruly/wrong/wrong", Status::New, 4),
-        ("wasm/unruly/segfault+panic/crash", Status::New, 4),
+        ("segfault".into(), Verdict::Crash, 4),
+        ("panic".into(), Verdict::Crash, 4),
+        ("wrong".into(), Verdict::Wrong, 4),
     ];
     assert_eq!(findings.collect::<Vec<_>>(), expected);
     assert_eq!(totals.finished.tiers[3].verdicts.of(Verdict::Agree), 4);
@@ -179,6 +188,16 @@ fn only_a_timeout_that_repeats_counts(host: &Host, scratch: &TempDir) -> Result<
         confirmed,
         [(true, Verdict::Timeout), (false, Verdict::Agree)]
     );
+    Ok(())
+}
+
+fn a_slow_engine_earns_more_time(host: &Host, scratch: &TempDir) -> Result<()> {
+    let mut tester = tester(host, "", &["heavy"], scratch)?;
+    tester.set_base_limit(HEAVY / 4);
+    let trial = tester.trial(small_case())?;
+    let mut judgement = tester.test(&trial, tester.tiers())?.remove(0);
+    assert!(tester.confirm(&trial, &mut judgement)?.is_none());
+    assert!(judgement.verdict == Verdict::Agree && tester.limit(&trial) > HEAVY);
     Ok(())
 }
 
@@ -237,6 +256,7 @@ fn main() {
         each_failure_falls_on_its_own_tier,
         a_campaign_goes_on_past_crashes,
         only_a_timeout_that_repeats_counts,
+        a_slow_engine_earns_more_time,
         what_does_not_repeat_is_flaky,
         a_failure_that_needs_earlier_cases_keeps_them,
         two_families_make_the_oracle_suspect

@@ -18,4 +18,5 @@ pub use folder::{Folder, FolderError};
 pub use journal::{Batch, Entry, Finding, Status, TierTotals, Totals};
 pub use manifest::{EngineRecord, FORMAT_VERSION, Manifest, TierRecord};
 pub use markdown::{Group, Report};
+pub use tables::{table as csv_table, text as csv_text};
 pub use verdict::{Counts, Verdict};

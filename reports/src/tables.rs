@@ -39,7 +39,8 @@ pub(crate) fn findings(totals: &Totals) -> csv::Result<Vec<u8>> {
     table(FINDINGS_COLUMNS, rows)
 }
 
-fn table(columns: &str, rows: impl Iterator<Item = Vec<String>>) -> csv::Result<Vec<u8>> {
+/// A CSV table. `columns` is its first line.
+pub fn table(columns: &str, rows: impl Iterator<Item = Vec<String>>) -> csv::Result<Vec<u8>> {
     let mut writer = csv::Writer::from_writer(Vec::new());
     writer.write_record(columns.split(','))?;
     for row in rows {
@@ -49,7 +50,7 @@ fn table(columns: &str, rows: impl Iterator<Item = Vec<String>>) -> csv::Result<
 }
 
 /// A spreadsheet would evaluate a cell that starts like a formula, unless an apostrophe leads it.
-fn text(cell: &str) -> String {
+pub fn text(cell: &str) -> String {
     let formula = cell.trim_start().starts_with(['=', '+', '-', '@']);
     format!("{}{cell}", if formula { "'" } else { "" })
 }

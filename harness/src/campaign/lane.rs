@@ -2,7 +2,7 @@
 
 use super::ledger::{Ledger, TierResult};
 use super::triage::Suspect;
-use crate::{Judgement, Language, Reference, Tester, Trial};
+use crate::{Judgement, Language, Model, Reference, Tester, Trial};
 use anyhow::{Context, Result, bail};
 use std::sync::Arc;
 use std::time::Duration;
@@ -70,9 +70,9 @@ impl<L: Language> Lane for Lineup<L> {
             let probed = tester.add_probes(&case)?;
             let warmed = tester.add_warm_up(probed.as_ref().unwrap_or(&case));
             let trial = match (warmed.or(probed), &plain) {
-                (Some(changed), _) => settle(changed)?,
+                (Some(changed), _) => settle(changed, tester.model())?,
                 (None, Some(trial)) => Arc::clone(trial),
-                (None, None) => plain.insert(settle(case.clone())?).clone(),
+                (None, None) => plain.insert(settle(case.clone(), tester.model())?).clone(),
             };
             let judgements = tester.test(&trial, tester.tiers())?;
             if judgements.iter().any(|j| j.verdict != Verdict::Agree) {
@@ -90,6 +90,7 @@ impl<L: Language> Lane for Lineup<L> {
         let mut results = Vec::new();
         for mut suspect in suspects {
             let hits = suspect.triage(oracle_suspected, ledger)?;
+            let hits = std::iter::once(hits).chain(std::iter::repeat_with(Vec::new));
             results.extend(suspect.judgements.into_iter().zip(hits).map(result));
         }
         Ok(results)
@@ -97,8 +98,8 @@ impl<L: Language> Lane for Lineup<L> {
 }
 
 /// A generated case has exactly one meaning, so it is our fault if the oracle finds none.
-fn settle<L: Language>(case: L::Case) -> Result<Arc<Trial<L>>> {
-    let trial = L::expect(case)?;
+fn settle<L: Language>(case: L::Case, model: Model) -> Result<Arc<Trial<L>>> {
+    let trial = L::expect_under(case, model)?;
     match (&trial.reference, trial.notes.first()) {
         (Reference::Missing(why), _) | (_, Some(why)) => {
             bail!("the oracle cannot settle a generated case: {why}")
@@ -107,13 +108,13 @@ fn settle<L: Language>(case: L::Case) -> Result<Arc<Trial<L>>> {
     }
 }
 
-fn result<L: Language>((judgement, hit): (Judgement<L>, Option<String>)) -> TierResult {
+fn result<L: Language>((judgement, hits): (Judgement<L>, Vec<String>)) -> TierResult {
     TierResult {
         verdict: judgement.verdict,
         proven: judgement.proven() == Some(true),
         cpu: judgement.cpu,
         reason: judgement.reason,
-        hit,
+        hits,
     }
 }
 

@@ -1,10 +1,11 @@
 //! What the jobs of a campaign share: its folder, and the counts that are not yet in the journal.
 
+use super::casebook::Casebook;
 use super::{Progress, Summary};
 use crate::{Host, lock};
 use anyhow::Result;
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Mutex;
+use std::sync::{Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 use tierdiff_reports::{Batch, EngineRecord, Entry, Finding, Folder, TierTotals, Verdict};
 
@@ -18,8 +19,8 @@ pub struct TierResult {
     pub(super) proven: bool,
     pub(super) cpu: Duration,
     pub(super) reason: Option<String>,
-    /// The id of the finding that it hit.
-    pub(super) hit: Option<String>,
+    /// The ids of the findings that the case hit on this engine, in the row of its first tier.
+    pub(super) hits: Vec<String>,
 }
 
 pub struct Ledger<'a> {
@@ -29,6 +30,8 @@ pub struct Ledger<'a> {
     /// A row for each tier, and no cases.
     empty_batch: Batch,
     books: Mutex<Books<'a>>,
+    casebook: Mutex<Casebook>,
+    pub(super) minimizes: bool,
 }
 
 struct Books<'a> {
@@ -81,12 +84,22 @@ impl<'a> Ledger<'a> {
             cpu_at_start: cpu_clock(),
             empty_batch,
             books: Mutex::new(books),
+            casebook: Mutex::default(),
+            minimizes: true,
         }
     }
 
     /// The CPU time of all the campaign's processes so far.
     pub(super) fn cpu_time(&self) -> Duration {
         (self.cpu_clock)().saturating_sub(self.cpu_at_start)
+    }
+
+    pub(super) fn casebook(&self) -> MutexGuard<'_, Casebook> {
+        lock(&self.casebook)
+    }
+
+    pub(super) fn is_interrupted(&self) -> bool {
+        self.host.is_interrupted()
     }
 
     pub(super) fn knows(&self, id: &str) -> bool {
@@ -115,7 +128,7 @@ impl<'a> Ledger<'a> {
             row.verdicts.add(result.verdict, 1);
             row.proven = row.proven.map(|proven| proven + u64::from(result.proven));
             row.cpu_seconds += result.cpu.as_secs_f64();
-            hits.extend(result.hit);
+            hits.extend(result.hits);
             if let Some(reason) = result.reason.filter(|_| !result.verdict.is_bad()) {
                 let (engine, tier, verdict) = (&row.engine, &row.tier, result.verdict);
                 let example = books.wasted.entry(format!("{engine}:{tier}"));

@@ -1,5 +1,7 @@
 //! Generated cases on all cores, with a folder of results.
 
+mod casebook;
+mod filing;
 mod lane;
 mod ledger;
 mod triage;
@@ -33,6 +35,8 @@ pub struct Campaign {
     pub jobs: usize,
     /// A folder that is empty or does not exist. By default, a new one under `tierdiff-out`.
     pub out: Option<PathBuf>,
+    /// Whether failing cases are minimised, which is also what tells bugs apart.
+    pub minimizes: bool,
 }
 
 /// News of a running campaign.
@@ -68,6 +72,7 @@ impl Campaign {
             time: None,
             jobs: std::thread::available_parallelism().map_or(1, usize::from),
             out: None,
+            minimizes: true,
         }
     }
 
@@ -90,7 +95,8 @@ impl Campaign {
 
         let started = Instant::now();
         let cpu_time = || os::own_cpu_time() + lanes.iter().map(|lane| lane.cpu_time()).sum();
-        let ledger = Ledger::new(folder, &manifest.engines, host, &cpu_time, observer);
+        let mut ledger = Ledger::new(folder, &manifest.engines, host, &cpu_time, observer);
+        ledger.minimizes = self.minimizes;
         let goes_on = |_: &u64| {
             !host.is_interrupted() && self.time.is_none_or(|time| started.elapsed() < time)
         };

@@ -1,15 +1,24 @@
 //! From a bad verdict to a finding.
+//!
+//! One case can hit several bugs, so its differences are first sorted into leads. A lead whose
+//! operators include those of a known finding counts as a hit of it; while there is time to spare,
+//! a test or two makes sure of that. Any other lead is confirmed in a fresh process and minimised,
+//! and the result gives its signature.
 
+use super::casebook::Heading;
+use super::filing::Exhibit;
 use super::ledger::Ledger;
-use crate::{Judgement, Language, Recurrence, Tester, Trial};
+use crate::minimize::{
+    Clue, Lead, Minimizer, Reducer, Shape, Signature, Specimen, Symptom, TierCheck,
+};
+use crate::{Judgement, Language, Recurrence, Tester, TierId, Trial, Verdict};
 use anyhow::Result;
-use std::collections::BTreeMap;
-use std::hash::Hasher;
+use std::ops::ControlFlow;
 use std::sync::Arc;
-use tierdiff_reports::{Finding, Folder, Report, Status, Verdict};
+use std::time::{Duration, Instant};
 
-/// Changes whenever the same bug would get another signature.
-const SIGNATURE_VERSION: u32 = 1;
+/// How long the leads of one case may take to minimise. What has been reached by then is reported.
+const TIME_PER_CASE: Duration = Duration::from_secs(20);
 
 /// What one engine made of one case.
 pub(super) struct Suspect<'a, L: Language> {
@@ -19,114 +28,246 @@ pub(super) struct Suspect<'a, L: Language> {
     pub number: u64,
 }
 
-/// Tiers that fail alike, as positions among the judgements, by verdict and by being flaky.
-type Failures = BTreeMap<(Verdict, bool), Vec<usize>>;
+/// A [`Suspect`] under examination.
+struct Inquiry<'a, 'b, 'c, L: Language> {
+    suspect: &'a mut Suspect<'b, L>,
+    ledger: &'a Ledger<'c>,
+    oracle_suspected: bool,
+    /// For each tier that has been run again in a fresh process, what came of that.
+    recurrences: Vec<Option<Arc<Recurrence<L>>>>,
+    deadline: Instant,
+}
 
 impl<L: Language> Suspect<'_, L> {
-    /// Returns, for each tier, the id of the finding that it hit. New findings go to the ledger.
-    pub fn triage(
-        &mut self,
-        oracle_suspected: bool,
-        ledger: &Ledger<'_>,
-    ) -> Result<Vec<Option<String>>> {
-        let mut flaky = vec![false; self.judgements.len()];
-        let mut history = Vec::new();
-        for ((verdict, _), tiers) in self.failures(&flaky) {
-            // Only a signature that is not yet known to repeat is worth a fresh process.
-            if ledger.knows(&self.finding(verdict, false, &tiers, oracle_suspected).id) {
-                continue;
-            }
-            for tier in tiers {
-                match self
-                    .tester
-                    .confirm(&self.trial, &mut self.judgements[tier])?
-                {
-                    Some(Recurrence::After(earlier)) => history = earlier,
-                    Some(Recurrence::Never) => flaky[tier] = true,
-                    Some(Recurrence::Alone) | None => {}
-                }
+    /// Returns the ids of the findings that the case hit. New ones go to the ledger.
+    pub fn triage(&mut self, oracle_suspected: bool, ledger: &Ledger<'_>) -> Result<Vec<String>> {
+        if !self.judgements.iter().any(|j| j.verdict.is_bad()) {
+            return Ok(Vec::new());
+        }
+        let mut inquiry = Inquiry {
+            recurrences: vec![None; self.judgements.len()],
+            suspect: self,
+            ledger,
+            oracle_suspected,
+            deadline: Instant::now() + TIME_PER_CASE,
+        };
+        inquiry.hits()
+    }
+}
+
+impl<L: Language> Inquiry<'_, '_, '_, L> {
+    fn hits(&mut self) -> Result<Vec<String>> {
+        // With more time a timeout may become any other verdict, so that comes first.
+        for tier in 0..self.recurrences.len() {
+            if self.suspect.judgements[tier].verdict == Verdict::Timeout {
+                self.recurrence(tier)?;
             }
         }
-
-        let mut hits = vec![None; self.judgements.len()];
-        for ((verdict, flaky), tiers) in self.failures(&flaky) {
-            let finding = self.finding(verdict, flaky, &tiers, oracle_suspected);
-            for tier in tiers {
-                hits[tier] = Some(finding.id.clone());
+        let Suspect {
+            trial, judgements, ..
+        } = &*self.suspect;
+        let clues: Vec<_> = judgements.iter().map(|j| Clue::all_in(trial, j)).collect();
+        let mut hits = Vec::new();
+        if !self.ledger.minimizes {
+            let mut left: Vec<_> = (0..clues.len())
+                .filter(|&tier| !clues[tier].is_empty())
+                .collect();
+            while let Some(symptom) = left.first().map(|&tier| &clues[tier][0].symptom) {
+                let alike: Vec<_> = left
+                    .extract_if(.., |tier| clues[*tier][0].symptom == *symptom)
+                    .collect();
+                hits.extend(self.as_it_is(&alike, symptom)?);
             }
-            if !ledger.knows(&finding.id) {
-                self.file(finding, &history, ledger)?;
+            return Ok(hits);
+        }
+        for lead in L::Reducer::leads(trial, &clues.concat()) {
+            let shows_it = |&tier: &usize| {
+                clues[tier]
+                    .iter()
+                    .any(|clue| clue.coincides_with(&lead.clue))
+            };
+            let tiers: Vec<_> = (0..clues.len()).filter(shows_it).collect();
+            if Instant::now() < self.deadline || hits.is_empty() {
+                hits.extend(self.follow(&lead, &tiers)?);
             }
         }
         Ok(hits)
     }
 
-    fn failures(&self, flaky: &[bool]) -> Failures {
-        let mut failures = Failures::new();
-        for (position, judgement) in self.judgements.iter().enumerate() {
-            if judgement.verdict.is_bad() {
-                let alike = failures.entry((judgement.verdict, flaky[position]));
-                alike.or_default().push(position);
+    /// `None` if the tier has not failed after all.
+    fn recurrence(&mut self, tier: usize) -> Result<Option<Arc<Recurrence<L>>>> {
+        let Suspect {
+            tester,
+            trial,
+            judgements,
+            ..
+        } = &mut *self.suspect;
+        if self.recurrences[tier].is_none() {
+            self.recurrences[tier] = tester.confirm(trial, &mut judgements[tier])?.map(Arc::new);
+        }
+        Ok(self.recurrences[tier].clone())
+    }
+
+    /// The finding that a lead belongs to. `tiers` are positions among the judgements.
+    fn follow(&mut self, lead: &Lead, tiers: &[usize]) -> Result<Option<String>> {
+        let (tester, ledger) = (self.suspect.tester, self.ledger);
+        let heading = Heading {
+            engine: tester.name().into(),
+            tier: self.suspect.judgements[tiers[0]].tier,
+            symptom: lead.clue.symptom.clone(),
+        };
+        let resembled = ledger.casebook().resembling(&heading, &lead.instructions);
+        if resembled.is_some() {
+            let campaign_time = ledger.cpu_time();
+            if !ledger.casebook().can_audit(campaign_time) {
+                return Ok(resembled);
+            }
+        } else if !matches!(
+            self.recurrence(tiers[0])?.as_deref(),
+            Some(Recurrence::Alone)
+        ) {
+            return self.as_it_is(tiers, &heading.symptom);
+        }
+
+        let started = Instant::now();
+        let mut check = TierCheck {
+            tester,
+            failing: vec![heading.tier],
+            passing: Vec::new(),
+        };
+        let specimen = Specimen {
+            case: L::Reducer::plain(&self.suspect.trial.case)?,
+            trial: self.suspect.trial.clone(),
+            clue: Some(lead.clue.clone()),
+        };
+        let mut minimizer = Minimizer::new(&check, specimen);
+        let first_shape = minimizer
+            .first_pass()?
+            .then(|| L::Reducer::shape(&minimizer.best().case));
+        if resembled.is_some() {
+            ledger.casebook().charge_audit(started.elapsed());
+        }
+        let known = match &first_shape {
+            Some(shape) => ledger.casebook().identify(&heading, shape),
+            None => resembled,
+        };
+        if known.is_some() {
+            return Ok(known);
+        }
+
+        // From here on, every tier that showed the lead and still fails has to go on failing.
+        let best = Specimen::clone(minimizer.best());
+        let tiers_of_lead =
+            Vec::from_iter(tiers.iter().map(|&at| self.suspect.judgements[at].tier));
+        let mut judgements = tester.test(&best.trial, &tiers_of_lead[1..])?;
+        judgements.retain(|judgement| {
+            let clues = Clue::all_in(&best.trial, judgement);
+            best.clue
+                .iter()
+                .any(|clue| clues.iter().any(|other| other.coincides_with(clue)))
+        });
+        check
+            .failing
+            .extend(judgements.iter().map(|judgement| judgement.tier));
+        let Some((id, shapes)) = self.minimize(Minimizer::new(&check, best), heading.tier)? else {
+            return self.as_it_is(tiers, &heading.symptom);
+        };
+        for shape in first_shape.into_iter().chain(shapes) {
+            ledger.casebook().learn(&heading, shape, &id);
+        }
+        Ok(Some(id))
+    }
+
+    /// The finding that a reduction ends in, and the shapes that it took on the way.
+    fn minimize(
+        &self,
+        mut minimizer: Minimizer<'_, L>,
+        tier: TierId,
+    ) -> Result<Option<(String, [Shape; 2])>> {
+        let in_time = &mut |_: Option<&Specimen<L>>| {
+            let goes_on = Instant::now() < self.deadline && !self.ledger.is_interrupted();
+            Ok(if goes_on {
+                ControlFlow::Continue(())
+            } else {
+                ControlFlow::Break(())
+            })
+        };
+        minimizer.run(in_time)?;
+        let minimal = L::Reducer::shape(&minimizer.best().case);
+        minimizer.seek_cause(in_time)?;
+        let cause = L::Reducer::shape(&minimizer.best().case);
+        Ok(self
+            .as_minimised(minimizer.best(), tier)?
+            .map(|id| (id, [minimal, cause])))
+    }
+
+    /// The finding of a minimal case; `None` unless that fails by itself in a fresh process.
+    fn as_minimised(&self, minimal: &Specimen<L>, tier: TierId) -> Result<Option<String>> {
+        let (tester, trial) = (self.suspect.tester, &minimal.trial);
+        let mut judgements = tester.test(trial, tester.tiers())?;
+        let Some(signature) = Signature::of(tester, trial, &judgements, tier) else {
+            return Ok(None);
+        };
+        if let Some(id) = self.ledger.casebook().same_bug(&signature) {
+            return Ok(Some(id));
+        }
+        for judgement in judgements.iter_mut().filter(|j| j.verdict.is_bad()) {
+            if !matches!(tester.confirm(trial, judgement)?, Some(Recurrence::Alone)) {
+                return Ok(None);
             }
         }
-        failures
+        if let Some(id) = self.ledger.casebook().claim(&signature) {
+            return Ok(Some(id));
+        }
+        let exhibit = Exhibit {
+            minimal: Some((trial, &judgements)),
+            ..self.exhibit(signature)
+        };
+        exhibit.file(self.ledger).map(Some)
     }
 
-    fn finding(&self, verdict: Verdict, flaky: bool, tiers: &[usize], suspected: bool) -> Finding {
-        let name = |&at: &usize| self.tester.tier(self.judgements[at].tier).name.clone();
-        let tiers: Vec<_> = tiers.iter().map(name).collect();
-        let engine = self.tester.name();
-        let mut signature = format!("{}/{engine}/{}/{verdict}", L::NAME, tiers.join("+"));
-        for (applies, mark) in [(flaky, "/flaky"), (suspected, "/oracle-suspected")] {
-            signature.extend(applies.then_some(mark));
+    /// The finding of a case that is not minimised, which has only its tiers and symptom to go by.
+    fn as_it_is(&mut self, tiers: &[usize], symptom: &Symptom) -> Result<Option<String>> {
+        let Suspect {
+            tester, judgements, ..
+        } = &*self.suspect;
+        let name = |&tier: &usize| tester.tier(judgements[tier].tier).name.clone();
+        let mut signature = Signature {
+            language: L::NAME,
+            engine: tester.name().into(),
+            tiers: tiers.iter().map(name).collect(),
+            symptom: symptom.clone(),
+            shape: None,
+            marks: Vec::new(),
+        };
+        if self.ledger.knows(&signature.id()) {
+            return Ok(Some(signature.id()));
         }
-        let mut hash = fnv::FnvHasher::default();
-        hash.write(signature.as_bytes());
-        Finding {
-            id: format!("{}-{:012x}", L::NAME, hash.finish() >> 16),
-            language: L::NAME.into(),
-            engine: engine.into(),
-            tiers,
-            verdict,
-            status: if flaky { Status::Flaky } else { Status::New },
+        let Some(recurrence) = self.recurrence(tiers[0])? else {
+            return Ok(None);
+        };
+        let is_flaky = matches!(*recurrence, Recurrence::Never);
+        signature.marks.extend(is_flaky.then(|| "flaky".into()));
+        let history = match &*recurrence {
+            Recurrence::After(history) => &history[..],
+            _ => &[],
+        };
+        let exhibit = Exhibit {
+            is_flaky,
+            history,
+            ..self.exhibit(signature)
+        };
+        exhibit.file(self.ledger).map(Some)
+    }
+
+    fn exhibit(&self, signature: Signature) -> Exhibit<'_, L> {
+        Exhibit {
+            suspect: self.suspect,
             signature,
-            signature_version: SIGNATURE_VERSION,
-            first_case: self.number,
-            first_cpu_seconds: 0.0,
-            reproducer: String::new(),
-            oracle_suspected: suspected,
+            minimal: None,
+            history: &[],
+            is_flaky: false,
+            oracle_suspected: self.oracle_suspected,
         }
-    }
-
-    /// Writes the case, any that must run before it, and the report.
-    fn file(&self, finding: Finding, history: &[Arc<Trial<L>>], ledger: &Ledger<'_>) -> Result<()> {
-        let earlier = history.iter().enumerate();
-        let earlier = earlier.map(|(position, trial)| (format!("before-{position}"), trial));
-        let mut files = Vec::new();
-        let mut reproducer = String::new();
-        for (stem, trial) in earlier.chain([("case".into(), &self.trial)]) {
-            let (extension, contents) = L::write(&trial.case)?;
-            let name = format!("{stem}.{extension}");
-            reproducer = Folder::finding_file(&finding.id, &name);
-            files.push((name, contents));
-        }
-        let finding = Finding {
-            reproducer,
-            first_cpu_seconds: ledger.cpu_time().as_secs_f64(),
-            ..finding
-        };
-
-        let engine = self.tester.record();
-        let mut command = vec!["tierdiff", "run"];
-        command.extend(files.iter().map(|(name, _)| name.as_str()));
-        command.extend(engine.arguments.iter().map(String::as_str));
-        let report = Report {
-            finding: &finding,
-            engine: &engine,
-            groups: self.tester.groups(&self.trial, &self.judgements),
-            sections: vec![("To reproduce, in this folder", shlex::try_join(command)?)],
-        };
-        files.push(("report.md".into(), report.to_string().into()));
-        ledger.add_finding(finding, &files)
     }
 }

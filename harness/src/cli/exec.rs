@@ -30,8 +30,15 @@ pub(super) fn file<L: Language>(
     output: &mut dyn Write,
 ) -> Result<u8> {
     let case = L::read(file)?;
+    ensure!(
+        setup.model.fault().is_none(),
+        "a fault of the oracle shows only where tiers are compared with it; use `run`"
+    );
     let tester = if tier == "oracle" {
-        ensure!(setup.fault.is_none(), "--fault does not change the oracle");
+        ensure!(
+            setup.fault.is_none(),
+            "this fault does not change the oracle"
+        );
         None
     } else {
         let mut core = EngineSpec::named(EngineSpec::CORE);

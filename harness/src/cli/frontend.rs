@@ -1,7 +1,7 @@
 //! The list of languages, and the bridge from a name or a file to a command's generic code.
 
 use super::selection::Selection;
-use super::{engines, exec, generate, run};
+use super::{engines, exec, generate, minimize, run};
 use crate::wasm::Wasm;
 use crate::{EngineSpec, Lane, Language, Lineup, Setup};
 use anyhow::{Context, Result};
@@ -18,6 +18,7 @@ pub(super) trait Frontend: Sync {
     fn run(&self, files: &[&Path], selection: &Selection, output: &mut dyn Write) -> Result<u8>;
     fn exec(&self, file: &Path, tier: &str, setup: &Setup, output: &mut dyn Write) -> Result<u8>;
     fn generate(&self, arguments: &generate::Arguments, selection: &Selection) -> Result<()>;
+    fn minimize(&self, job: &minimize::Job, output: &mut dyn Write) -> Result<()>;
     fn disassemble(&self, file: &Path, tier: &str, setup: &Setup) -> Result<String>;
     fn survey(&self, spec: &EngineSpec, setup: &Setup) -> Result<engines::Survey>;
 }
@@ -46,6 +47,10 @@ impl<L: Language> Frontend for L {
 
     fn generate(&self, arguments: &generate::Arguments, selection: &Selection) -> Result<()> {
         generate::files::<L>(arguments, selection)
+    }
+
+    fn minimize(&self, job: &minimize::Job, output: &mut dyn Write) -> Result<()> {
+        minimize::file::<L>(job, output)
     }
 
     fn disassemble(&self, file: &Path, tier: &str, setup: &Setup) -> Result<String> {

@@ -36,6 +36,9 @@ pub(super) struct Arguments {
     /// A new or empty folder for the results [default: the next free tierdiff-out/N]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
+    /// Keep failing cases as they are; findings then go by tiers and symptom alone
+    #[arg(long)]
+    no_minimize: bool,
 }
 
 /// A bare number is seconds.
@@ -71,6 +74,7 @@ pub(super) fn main(arguments: Arguments, host: Host, output: &mut dyn Write) -> 
         .then(|| arguments.time.unwrap_or(DEFAULT_TIME));
     campaign.jobs = arguments.jobs.map_or(campaign.jobs, usize::from);
     campaign.out = arguments.out;
+    campaign.minimizes = !arguments.no_minimize;
 
     host.interrupt_on_signals()?;
     let lanes: Vec<_> = lanes.iter().map(Box::as_ref).collect();

@@ -1,5 +1,6 @@
 //! The command line. Each command has a file, and is written once for all languages.
 
+mod check;
 mod disasm;
 mod engines;
 mod exec;
@@ -7,6 +8,7 @@ mod faults;
 mod frontend;
 mod fuzz;
 mod generate;
+mod minimize;
 mod progress;
 mod run;
 mod selection;
@@ -35,11 +37,16 @@ enum Command {
     Exec(exec::Arguments),
     /// Write generated cases to files
     Gen(generate::Arguments),
+    /// Shrink a failing program to a few lines
+    Minimize(minimize::Arguments),
     /// Show the machine code that a tier of the core makes of a file
     Disasm(disasm::Arguments),
+    /// Check single operations and calling conventions, one by one
+    #[command(subcommand)]
+    Check(check::Arguments),
     /// Try each tier of the engines that are installed
     Engines(engines::Arguments),
-    /// List the deliberate bugs that --fault switches on in the core
+    /// List the deliberate bugs that --fault switches on
     Faults,
 }
 
@@ -64,7 +71,9 @@ fn dispatch(command: Command, host: Host) -> Result<u8> {
         Command::Run(arguments) => run::main(arguments, host, output),
         Command::Exec(arguments) => exec::main(arguments, host, output),
         Command::Gen(arguments) => generate::main(arguments, host),
+        Command::Minimize(arguments) => minimize::main(arguments, host, output),
         Command::Disasm(arguments) => disasm::main(arguments, host, output),
+        Command::Check(arguments) => check::main(arguments, host, output),
         Command::Engines(arguments) => engines::main(arguments, host, output),
         Command::Faults => faults::main(output),
     }?;

@@ -2,7 +2,9 @@
 
 use super::selection::{EngineArguments, Selection};
 use super::{FAILED, FOUND, NOTHING_FOUND, frontend, notify};
-use crate::{Host, Judgement, Language, Recurrence, Reference, Tester, Trial, Verdict};
+use crate::{
+    Host, Judgement, Language, Recurrence, Reference, SecondOpinion, Tester, Trial, Verdict,
+};
 use anyhow::{Context, Result, ensure};
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -65,7 +67,7 @@ pub(super) fn files<L: Language>(
         for tester in &testers {
             let account = examine(tester, &case).with_context(|| file.display().to_string())?;
             let (name, version) = (tester.name(), tester.record().version);
-            writeln!(output, "{} on {name} {version}", file.display())?;
+            writeln!(output, "{} on {name} ({version})", file.display())?;
             for line in account.text.lines() {
                 writeln!(output, "  {line}")?;
             }
@@ -87,6 +89,18 @@ impl Account {
         self.text += &format!("note: {note}\n");
     }
 
+    fn blame_oracle<L: Language>(&mut self, second: &SecondOpinion<L>) {
+        let difference = &second.difference;
+        let step = L::describe_step(&second.trial.program, difference.step);
+        self.found = true;
+        self.text += &format!(
+            "the oracle is at fault: its two models differ at {step}{}\n    \
+             bit by bit {}\n         usual {}\n",
+            difference.place, difference.expected, difference.actual
+        );
+        self.note("below, the oracle follows its bit-by-bit model");
+    }
+
     fn add(&mut self, group: &Group) {
         self.found |= group.verdict.is_bad();
         self.text += &group.to_string();
@@ -94,9 +108,16 @@ impl Account {
 }
 
 fn examine<L: Language>(tester: &Tester<L>, case: &L::Case) -> Result<Account> {
-    let trial = tester.trial(case.clone())?;
+    let mut trial = tester.trial(case.clone())?;
     let mut judgements = tester.test(&trial, tester.tiers())?;
     let mut account = Account::default();
+    if judgements.iter().any(|j| j.verdict == Verdict::Wrong)
+        && let Some(second) = Tester::second_opinion(&trial)?
+    {
+        account.blame_oracle(&second);
+        trial = second.trial;
+        judgements = tester.test(&trial, tester.tiers())?;
+    }
     trial.notes.iter().for_each(|note| account.note(note));
     if let Reference::Tier(tier, _) = trial.reference {
         let lowest = &tester.tier(tier).name;
@@ -121,7 +142,10 @@ fn examine<L: Language>(tester: &Tester<L>, case: &L::Case) -> Result<Account> {
 
     // The verdicts are of the file as it is; a copy with probes only tells which tiers it reaches.
     let all_agree = judgements.iter().all(|j| j.verdict == Verdict::Agree);
-    if all_agree && let Some(probed) = tester.add_probes(case)? {
+    if all_agree
+        && !account.found
+        && let Some(probed) = tester.add_probes(case)?
+    {
         judgements = tester.test(&tester.trial(probed)?, tester.tiers())?;
     }
     let unproven = judgements.iter().filter(|j| j.proven() == Some(false));

@@ -1,21 +1,25 @@
 //! The options that choose engines.
 
 use super::notify;
-use crate::{EngineSpec, Host, Language, Lineup, Setup, Tester};
+use crate::{EngineSpec, Host, Language, Lineup, Model, Setup, Tester};
 use anyhow::{Result, ensure};
 
 #[derive(clap::Args)]
 #[group(skip)]
 pub(super) struct FaultArgument {
-    /// Switch on a deliberate bug in the core; `tierdiff faults` lists them
+    /// Switch on a deliberate bug in the core or the oracle; `tierdiff faults` lists them
     #[arg(long, value_name = "NAME", value_parser = super::faults::parse)]
     fault: Option<String>,
 }
 
 impl FaultArgument {
     pub fn setup(self, host: Host) -> Setup {
-        let fault = self.fault;
-        Setup { host, fault }
+        let mut setup = Setup::new(host);
+        match self.fault.as_deref().and_then(Model::with_fault) {
+            Some(model) => setup.model = model,
+            None => setup.fault = self.fault,
+        }
+        setup
     }
 }
 
@@ -52,7 +56,8 @@ impl Selection {
         let mut testers = Vec::new();
         for spec in &self.specs {
             if let Some(engine) = L::engine(spec, &self.setup)? {
-                testers.push(Tester::new(engine, &spec.tiers, &self.setup.host)?);
+                let tester = Tester::new(engine, &spec.tiers, &self.setup.host)?;
+                testers.push_mut(tester).set_model(self.setup.model);
             }
         }
         let lineup = Lineup::new(testers);

@@ -50,6 +50,7 @@ pub fn serve<R: Runtime>() {
 }
 
 fn answer_requests<R: Runtime>() -> Result<()> {
+    os::set_name(c"tierdiff-worker")?;
     let (mut input, mut output) = (std::io::stdin().lock(), os::take_stdout()?);
     let (mut inbox, mut outbox) = (Vec::new(), Vec::new());
     let describe = |error: anyhow::Error| format!("{error:#}");
@@ -69,7 +70,7 @@ fn answer_requests<R: Runtime>() -> Result<()> {
     Ok(())
 }
 
-fn frame<'a>(buffer: &'a mut Vec<u8>, message: &impl Serialize) -> Result<&'a [u8]> {
+pub(crate) fn frame<'a>(buffer: &'a mut Vec<u8>, message: &impl Serialize) -> Result<&'a [u8]> {
     buffer.clear();
     buffer.extend([0; 4]);
     postcard::to_io(message, &mut *buffer)?;
@@ -78,7 +79,7 @@ fn frame<'a>(buffer: &'a mut Vec<u8>, message: &impl Serialize) -> Result<&'a [u
     Ok(buffer)
 }
 
-fn read_frame<T: DeserializeOwned>(input: &mut impl Read, buffer: &mut Vec<u8>) -> Result<T> {
+pub(crate) fn read_frame<T: DeserializeOwned>(input: &mut impl Read, buffer: &mut Vec<u8>) -> Result<T> {
     let mut length = [0; 4];
     input.read_exact(&mut length)?;
     buffer.resize(u32::from_le_bytes(length) as usize, 0);

@@ -4,8 +4,10 @@ pub mod hosted;
 pub(crate) mod profile;
 pub(crate) mod shell;
 mod spec;
+mod standalone;
 
 pub use spec::{EngineSpec, Setup};
+pub use standalone::{Failure, Standalone};
 
 use crate::{Host, Language};
 use anyhow::Result;
@@ -39,6 +41,11 @@ pub trait Engine<L: Language>: Send + Sync {
     /// The case with the extra calls that bring code into the top tier, if the engine needs any.
     fn add_warm_up(&self, _case: &L::Case) -> Option<L::Case> {
         None
+    }
+
+    /// Files and a command that show a failure without tierdiff, if the engine has a way.
+    fn standalone(&self, _failure: &Failure<'_, L>) -> Result<Option<Standalone>> {
+        Ok(None)
     }
 }
 

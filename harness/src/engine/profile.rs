@@ -22,7 +22,7 @@ const BUILT_IN: &[(&str, &str)] =
     built_in!("jsc", "bun", "spidermonkey", "node", "deno", "wasmtime");
 const MAX_PROFILE_BYTES: u64 = 1 << 20;
 const QUESTION_LIMIT: Duration = Duration::from_secs(5);
-const FILE: &str = "{file}";
+pub const FILE: &str = "{file}";
 const FLAGS: &str = "{flags}";
 
 /// How the harness talks to an engine.
@@ -50,6 +50,7 @@ pub struct Profile {
     version_command: Option<Vec<String>>,
     pub result: Option<String>,
     environment: BTreeMap<String, String>,
+    offline_environment: BTreeMap<String, String>,
     #[serde(rename = "tier")]
     tiers: Vec<TierProfile>,
 }
@@ -100,6 +101,8 @@ pub struct Installed {
     pub record: EngineRecord,
     /// In the order of the record's tiers.
     pub tiers: Vec<TierProfile>,
+    /// The variables that keep the engine off the network, without which it is never started.
+    pub offline: Vec<String>,
 }
 
 impl Profile {
@@ -151,6 +154,7 @@ impl Profile {
             .retain(|old| !other.tiers.iter().any(|new| key(new) == key(old)));
         self.tiers.extend(other.tiers);
         self.environment.extend(other.environment);
+        self.offline_environment.extend(other.offline_environment);
         Profile {
             name: other.name.or(self.name),
             family: other.family.or(self.family),
@@ -200,6 +204,12 @@ impl Profile {
         self.arguments.clone().unwrap_or_else(default)
     }
 
+    fn environment(&self) -> BTreeMap<String, String> {
+        let mut all = self.environment.clone();
+        all.extend(self.offline_environment.clone());
+        all
+    }
+
     pub fn has(&self, language: &str) -> bool {
         self.tiers.iter().any(|tier| tier.language() == language)
     }
@@ -235,7 +245,7 @@ impl Profile {
             word => OsStr::new(word),
         });
         let mut command = Command::new(words.next()?);
-        let answer = ask(host, command.args(words).envs(&self.environment))?;
+        let answer = ask(host, command.args(words).envs(self.environment()))?;
         dotted_number(&answer).map(String::from)
     }
 
@@ -271,12 +281,17 @@ impl Profile {
             family: self.family.clone().unwrap_or_else(|| name.clone()),
             name,
             language: language.into(),
-            version: version.unwrap_or_else(|| "of unknown version".into()),
+            version: version.unwrap_or_else(|| "unknown version".into()),
             path: Some(path.into()),
             arguments: vec!["--engine".into(), format!("{profile}={path}")],
             tiers: tiers.iter().map(|tier| self.record(tier, path)).collect(),
         };
-        Ok(Installed { record, tiers })
+        let offline = self.offline_environment.keys().cloned().collect();
+        Ok(Installed {
+            record,
+            tiers,
+            offline,
+        })
     }
 
     fn record(&self, tier: &TierProfile, program: &str) -> TierRecord {
@@ -287,7 +302,7 @@ impl Profile {
                 _ => command.push(argument),
             }
         }
-        let mut environment = self.environment.clone();
+        let mut environment = self.environment();
         environment.extend(tier.environment.clone());
         TierRecord {
             name: tier.name.clone(),

@@ -1,7 +1,7 @@
 //! How a user names an engine.
 
 use super::profile::Profile;
-use crate::Host;
+use crate::{Host, Model};
 use anyhow::{Error, Result, ensure};
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
@@ -81,12 +81,18 @@ pub struct Setup {
     pub host: Host,
     /// The name of a deliberate bug to switch on in the core.
     pub fault: Option<String>,
+    /// The model that the oracle follows.
+    pub model: Model,
 }
 
 impl Setup {
     /// With no fault.
     pub fn new(host: Host) -> Setup {
-        Setup { host, fault: None }
+        Setup {
+            host,
+            fault: None,
+            model: Model::Usual,
+        }
     }
 }
 

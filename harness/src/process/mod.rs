@@ -256,7 +256,7 @@ impl Process {
     }
 
     fn enforce(&mut self, watch: &mut Watch) -> Result<(), Ending> {
-        if watch.noise_bytes > MAX_NOISE_BYTES || self.output.len() > MAX_ANSWER_BYTES {
+        if watch.noise_bytes > MAX_NOISE_BYTES {
             return Err(self.flooded());
         }
         let elapsed = watch.started.elapsed();
@@ -270,6 +270,8 @@ impl Process {
             Ending::Abandoned("interrupted".into())
         } else if self.resident_bytes() > MAX_RESIDENT_BYTES {
             Ending::Abandoned(format!("it took over {} GiB", MAX_RESIDENT_BYTES >> 30))
+        } else if self.output.len() > MAX_ANSWER_BYTES {
+            Ending::Abandoned(format!("its answer is over {} MiB", MAX_ANSWER_BYTES >> 20))
         } else if cpu > watch.limit || elapsed / CLOCK_FACTOR > watch.limit {
             Ending::TimedOut
         } else {
@@ -299,6 +301,11 @@ impl Drop for Process {
     fn drop(&mut self) {
         self.reap();
     }
+}
+
+/// Whether a process was ended by a signal, or has the exit code of that or of a panic in Rust.
+pub(crate) fn is_crash(status: ExitStatus) -> bool {
+    matches!(status.code(), None | Some(101 | 128..))
 }
 
 /// Reads from a pipe that is ready, and closes it at its end.

@@ -108,6 +108,11 @@ pub fn is_sent_from_outside(signal: i32) -> bool {
     [SIGHUP, SIGINT, SIGKILL, SIGTERM, SIGXCPU, SIGXFSZ].contains(&signal)
 }
 
+/// Gives this process the name under which `top` lists it.
+pub fn set_name(name: &std::ffi::CStr) -> io::Result<()> {
+    Ok(nix::sys::prctl::set_name(name)?)
+}
+
 /// Returns standard output for private use, and sends whatever else is printed to standard error.
 pub fn take_stdout() -> io::Result<File> {
     let private = dup(io::stdout())?;

@@ -1,7 +1,7 @@
 //! Making sure of a bad verdict.
 
 use super::{Judgement, Tester};
-use crate::{Language, TierId, Trial};
+use crate::{Failure, Language, Standalone, TierId, Trial};
 use anyhow::Result;
 use std::sync::Arc;
 use tierdiff_reports::Verdict;
@@ -30,6 +30,9 @@ impl<L: Language> Tester<L> {
         let tier = judgement.tier;
         if judgement.verdict == Verdict::Timeout {
             let patient = self.test_afresh(&[], trial, tier)?;
+            if patient.ending.observation().is_some() {
+                self.allow_for(patient.cpu);
+            }
             let cpu = judgement.cpu + patient.cpu;
             *judgement = Judgement { cpu, ..patient };
             if judgement.verdict == Verdict::Timeout {
@@ -53,6 +56,26 @@ impl<L: Language> Tester<L> {
             true => Recurrence::After(history.clone()),
             false => Recurrence::Never,
         }))
+    }
+
+    /// Files and a command that show, without tierdiff, how a tier fails a trial. `None` if it does
+    /// not fail, if the engine has no command, or if the failure does not show that way.
+    pub fn standalone(&self, trial: &Trial<L>, tier: TierId) -> Result<Option<Standalone>> {
+        let limit = self.limit(trial);
+        let judgement = Judgement::new(trial, tier, self.run(&trial.program, tier, limit)?);
+        if !judgement.verdict.is_bad() {
+            return Ok(None);
+        }
+        let failure = Failure {
+            host: &self.pool.host,
+            trial,
+            judgement,
+            limit,
+            cpu: Default::default(),
+        };
+        let standalone = self.pool.engine.standalone(&failure);
+        self.pool.add_cpu_time(failure.cpu.get());
+        standalone
     }
 
     fn test_afresh(

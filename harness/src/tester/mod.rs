@@ -1,26 +1,33 @@
 //! Running cases on one engine's tiers, in pooled workers.
 
+mod arbitrate;
 mod confirm;
 mod groups;
 mod judge;
 mod pool;
 mod survey;
 
+pub use arbitrate::SecondOpinion;
 pub use confirm::Recurrence;
 pub use judge::Judgement;
 pub use survey::TierSurvey;
 
-use crate::{Language, Reference, Request, Run, TierId, Trial};
+use crate::{Language, Model, Reference, Request, Run, TierId, Trial};
 use anyhow::{Context, Result};
 use pool::Pool;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
-use tierdiff_languages::observation::Comparison;
+use tierdiff_languages::observation::{Comparison, Outcome};
 use tierdiff_reports::{EngineRecord, TierRecord};
 
 const BASE_LIMIT: Duration = Duration::from_millis(500);
 const LIMIT_PER_STEP: Duration = Duration::from_nanos(500);
 const LIMIT_PER_BYTE: Duration = Duration::from_micros(20);
+/// What it costs to make a call, or to send a byte of memory, across the slowest boundary.
+const LIMIT_PER_EVENT: Duration = Duration::from_micros(200);
+const LIMIT_PER_MEMORY_BYTE: Duration = Duration::from_nanos(50);
+/// The most to which a slow engine, such as a debug build, can raise the base limit.
+const MAX_BASE_LIMIT: Duration = Duration::from_secs(10);
 /// The limit for a program of which the oracle knows nothing.
 const UNKNOWN_LIMIT: Duration = Duration::from_secs(5);
 
@@ -43,7 +50,8 @@ pub struct Tester<L: Language> {
     tiers: Vec<TierId>,
     survey: Vec<TierSurvey>,
     options: L::Options,
-    base_limit: Duration,
+    base_limit: Mutex<Duration>,
+    model: Model,
 }
 
 impl<L: Language> Tester<L> {
@@ -88,7 +96,7 @@ impl<L: Language> Tester<L> {
 
     /// Sets the CPU time that even the smallest program may take. The default is half a second.
     pub fn set_base_limit(&mut self, limit: Duration) {
-        self.base_limit = limit;
+        self.base_limit = limit.into();
     }
 
     /// The case with probes, if the engine needs them in the code to prove a tier.
@@ -107,7 +115,13 @@ impl<L: Language> Tester<L> {
     /// Adds the warm-up to a case, but no probes, and finds out what it must show: from the oracle,
     /// or else from two runs on the lowest tier that can run it.
     pub fn trial(&self, case: L::Case) -> Result<Arc<Trial<L>>> {
-        let mut trial = L::expect(self.add_warm_up(&case).unwrap_or(case))?;
+        self.trial_within(case, None)
+    }
+
+    /// The same for a case that is not expected to take more than so many of the oracle's steps.
+    pub fn trial_within(&self, case: L::Case, steps: Option<u64>) -> Result<Arc<Trial<L>>> {
+        let case = self.add_warm_up(&case).unwrap_or(case);
+        let mut trial = L::expect_within(case, self.model, steps)?;
         if let Reference::Missing(why) = &trial.reference {
             trial
                 .notes
@@ -189,12 +203,33 @@ impl<L: Language> Tester<L> {
         Ok(runs.swap_remove(0))
     }
 
+    /// How many steps to allow a program that the oracle does not cover, and that took this long.
+    pub fn steps_in(cpu: Duration) -> u64 {
+        (2 * cpu).div_duration_f64(LIMIT_PER_STEP) as u64 + 1
+    }
+
     /// The CPU time that a tier may take over a trial.
     pub fn limit(&self, trial: &Trial<L>) -> Duration {
-        let running = match trial.reference {
-            Reference::Oracle(_) => LIMIT_PER_STEP.mul_f64(trial.steps as f64),
-            _ => UNKNOWN_LIMIT,
+        let running = match (&trial.reference, trial.steps) {
+            (Reference::Tier(..) | Reference::Missing(_), 0) => UNKNOWN_LIMIT,
+            (_, steps) => LIMIT_PER_STEP.mul_f64(steps as f64),
         };
-        self.base_limit + running + LIMIT_PER_BYTE.mul_f64(trial.bytes as f64)
+        let events = trial
+            .reference
+            .observation()
+            .into_iter()
+            .flat_map(|o| &o.events);
+        let showing = events.map(|event| match &event.outcome {
+            Outcome::Memory(image) => LIMIT_PER_MEMORY_BYTE.mul_f64(image.size() as f64),
+            _ => LIMIT_PER_EVENT,
+        });
+        let compiling = LIMIT_PER_BYTE.mul_f64(trial.bytes as f64);
+        *crate::lock(&self.base_limit) + compiling + running + showing.sum()
+    }
+
+    /// Learns from a run that needed more than its limit, but did finish.
+    fn allow_for(&self, slow_run: Duration) {
+        let mut base = crate::lock(&self.base_limit);
+        *base = (2 * slow_run).min(MAX_BASE_LIMIT).max(*base);
     }
 }

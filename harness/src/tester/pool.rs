@@ -13,7 +13,12 @@ use std::time::Duration;
 
 /// A worker is replaced once it holds this much, unless it began with over half of that.
 const WORKER_BYTES: u64 = 176 << 20;
-const REQUESTS_BETWEEN_WEIGHINGS: u64 = 16;
+const REQUESTS_BETWEEN_WEIGHINGS: u64 = 8;
+/// A worker is also replaced after this much CPU time, as some slow down with every module that
+/// they have seen: node 20 never forgets a signature, and searches them all for each new one.
+const WORKER_LIFETIME: Duration = Duration::from_secs(2);
+/// But it lives for at least this many times the cost of its start.
+const LIFETIME_IN_STARTS: u32 = 30;
 /// How many of a worker's last cases are kept, in case a failure needs what ran before it.
 const HISTORY: usize = 8;
 
@@ -47,16 +52,22 @@ pub(super) struct Pooled<L: Language> {
     last_user: ThreadId,
     requests: u64,
     max_bytes: u64,
+    cpu_left: Duration,
 }
 
 impl<L: Language> Pooled<L> {
-    fn is_overgrown(&mut self) -> bool {
+    fn age(&mut self, cpu: Duration) {
         self.requests += 1;
         if self.requests == 1 {
             self.max_bytes = WORKER_BYTES.max(2 * self.worker.resident_bytes());
+            self.cpu_left = WORKER_LIFETIME.max(cpu * LIFETIME_IN_STARTS);
         }
-        self.requests.is_multiple_of(REQUESTS_BETWEEN_WEIGHINGS)
-            && self.worker.resident_bytes() > self.max_bytes
+        self.cpu_left = self.cpu_left.saturating_sub(cpu);
+    }
+
+    fn is_worn_out(&self) -> bool {
+        let weigh = self.requests.is_multiple_of(REQUESTS_BETWEEN_WEIGHINGS);
+        self.cpu_left.is_zero() || weigh && self.worker.resident_bytes() > self.max_bytes
     }
 }
 
@@ -93,6 +104,11 @@ impl<L: Language> Pool<L> {
 
     pub fn cpu_time(&self) -> Duration {
         Duration::from_nanos(self.cpu_nanoseconds.load(Ordering::Relaxed))
+    }
+
+    pub fn add_cpu_time(&self, more: Duration) {
+        self.cpu_nanoseconds
+            .fetch_add(more.as_nanos() as u64, Ordering::Relaxed);
     }
 
     /// The first of `tiers` and as many after it as the same worker can run.
@@ -149,6 +165,7 @@ impl<L: Language> Loan<'_, L> {
                 last_user: thread::current().id(),
                 requests: 0,
                 max_bytes: 0,
+                cpu_left: WORKER_LIFETIME,
             },
         };
         let before = runs.len();
@@ -160,9 +177,9 @@ impl<L: Language> Loan<'_, L> {
             new.len(),
             request.tiers.len()
         );
-        let cpu: Duration = new.iter().map(|run| run.cpu).sum();
-        let total = &self.pool.cpu_nanoseconds;
-        total.fetch_add(cpu.as_nanos() as u64, Ordering::Relaxed);
+        let cpu = new.iter().map(|run| run.cpu).sum();
+        self.pool.add_cpu_time(cpu);
+        pooled.age(cpu);
         if !new.iter().any(|run| run.ending.is_fatal()) {
             self.pooled = Some(pooled);
         }
@@ -187,7 +204,7 @@ impl<L: Language> Loan<'_, L> {
 
 impl<L: Language> Drop for Loan<'_, L> {
     fn drop(&mut self) {
-        self.pooled.take_if(Pooled::is_overgrown);
+        self.pooled.take_if(|pooled| pooled.is_worn_out());
         let mut stock = lock(&self.shelf.stock);
         stock.lent -= 1;
         if let Some(mut pooled) = self.pooled.take_if(|p| p.generation == stock.generation) {

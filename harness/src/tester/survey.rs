@@ -2,7 +2,7 @@
 
 use super::{BASE_LIMIT, Pool, Tester};
 use crate::process::os;
-use crate::{Engine, EngineSpec, Host, Language, Setup, TierId};
+use crate::{Engine, EngineSpec, Host, Language, Model, Setup, TierId};
 use anyhow::{Context, Result, bail, ensure};
 use tierdiff_reports::Verdict;
 
@@ -20,7 +20,9 @@ impl<L: Language> Tester<L> {
     pub fn open(spec: &EngineSpec, setup: &Setup) -> Result<Self> {
         let engine = L::engine(spec, setup)?;
         let engine = engine.with_context(|| format!("{} does not run {}", spec.name, L::NAME))?;
-        Self::new(engine, &spec.tiers, &setup.host)
+        let mut tester = Self::new(engine, &spec.tiers, &setup.host)?;
+        tester.set_model(setup.model);
+        Ok(tester)
     }
 
     /// Tries the tiers with these names, which must all work. Given none, it tries every tier and
@@ -59,7 +61,8 @@ impl<L: Language> Tester<L> {
             tiers: Vec::new(),
             survey: Vec::new(),
             options: L::Options::default(),
-            base_limit: BASE_LIMIT,
+            base_limit: BASE_LIMIT.into(),
+            model: Model::Usual,
         };
         for tier in wanted {
             let mut options = L::Options::default();

@@ -2,7 +2,7 @@
 
 use super::Wasm;
 use crate::engine::profile::{self, Profile};
-use crate::{Ending, Engine, Host, Process, Request, Run, TierId, Worker};
+use crate::{Ending, Engine, Failure, Host, Process, Request, Run, Standalone, TierId, Worker};
 use anyhow::{Context, Result, ensure};
 use regex_lite::{Captures, Regex};
 use std::process::ExitStatus;
@@ -11,10 +11,6 @@ use tempfile::NamedTempFile;
 use tierdiff_languages::observation::{Doubt, Observation, Outcome};
 use tierdiff_languages::wasm::{Binary, Script, Step, ValType, Value};
 use tierdiff_reports::{EngineRecord, TierRecord};
-
-/// The exit codes of a panic in Rust, and from where a shell's codes for signals begin.
-const PANIC_CODE: i32 = 101;
-const SIGNAL_CODES: i32 = 128;
 
 pub struct CommandEngine {
     pub record: EngineRecord,
@@ -42,6 +38,12 @@ impl Engine<Wasm> for CommandEngine {
             pattern: self.pattern.clone(),
             file: NamedTempFile::with_suffix("-tierdiff.wasm")?,
         }))
+    }
+
+    fn standalone(&self, failure: &Failure<'_, Wasm>) -> Result<Option<Standalone>> {
+        let tier = &self.record.tiers[failure.judgement.tier.0];
+        let module = self_contained(&failure.trial.program);
+        Ok(module.map(|module| Standalone::new(tier, "bug.wasm", module.bytes().into())))
     }
 }
 
@@ -142,7 +144,7 @@ fn conclude(
     status: ExitStatus,
     process: &mut Process,
 ) -> Ending {
-    let orderly = |code| code != PANIC_CODE && code < SIGNAL_CODES;
+    let orderly = !crate::process::is_crash(status);
     let events = &mut observation.events;
     let complete = events.len() == script.steps.len();
     let last = events.last().map(|event| &event.outcome);
@@ -154,8 +156,8 @@ fn conclude(
         // Some runtimes stop at the first trap, with any exit code.
         Some(_) if trapped => events.resize(script.steps.len(), Outcome::Unseen.into()),
         Some(0) => {}
-        Some(code) if orderly(code) && complete && answered => {}
-        Some(code) if orderly(code) && !answered => {
+        Some(_) if orderly && complete && answered => {}
+        Some(_) if orderly && !answered => {
             return Ending::Unsupported(process.death().to_string());
         }
         _ => return process.death(),

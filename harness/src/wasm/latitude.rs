@@ -48,7 +48,7 @@ fn value_at(run: &Observation, difference: &Difference) -> Option<Value> {
     }
 }
 
-fn is_nan(value: Value) -> bool {
+pub fn is_nan(value: Value) -> bool {
     value.ty.is_float() && FloatFormat::of(value.ty).is_nan(value.bits)
 }
 

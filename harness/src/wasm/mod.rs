@@ -4,12 +4,17 @@ mod command;
 #[cfg(feature = "core")]
 mod core;
 mod execute;
+mod imports;
 mod latitude;
 mod narrow;
 mod probe;
+mod reduce;
 mod shell;
 mod warm_up;
 mod wasmtime;
+mod wast;
+
+pub use self::wast::to_wast;
 
 use crate::engine::profile::{Driver, Profile};
 use crate::{Engine, EngineSpec, Language, Reference, Setup, Tester, TierId, Trial, hosted};
@@ -19,6 +24,8 @@ use std::path::Path;
 use tierdiff_generators::wasm::{Options, generate};
 use tierdiff_languages::observation::{Difference, Doubt, Observation, Outcome};
 use tierdiff_languages::wasm::{Binary, Case, Claim, Features, ModuleError, Script};
+use tierdiff_oracles::Model;
+use tierdiff_oracles::wasm::{Machine, Patience, expect_with};
 
 /// WebAssembly.
 #[derive(Clone, Copy, Debug)]
@@ -37,6 +44,7 @@ impl Language for Wasm {
     type Case = Case;
     type Program = Script;
     type Options = Options;
+    type Reducer = reduce::WasmReducer;
 
     fn read(path: &Path) -> Result<Case> {
         Ok(Case::read(path)?)
@@ -61,7 +69,7 @@ impl Language for Wasm {
         Ok(())
     }
 
-    fn expect(case: Case) -> Result<Trial<Wasm>> {
+    fn expect_within(case: Case, model: Model, steps: Option<u64>) -> Result<Trial<Wasm>> {
         let exhaustion = Outcome::Inconclusive(Doubt::StackExhausted);
         let claims = case.assertions.iter().map(|assertion| &assertion.claim);
         let exhausting_steps = claims.filter_map(|claim| match claim {
@@ -78,7 +86,10 @@ impl Language for Wasm {
             notes: Vec::new(),
             case,
         };
-        match tierdiff_oracles::wasm::expect(&trial.case) {
+        let mut machine = Machine::new(0);
+        machine.model = model;
+        let patience = steps.map_or_else(Patience::default, |steps| Patience::of(&trial.case, steps));
+        match expect_with(&trial.case, patience, &mut machine) {
             Ok(mut expectation) => {
                 probe::erase_from(&mut expectation.observation);
                 trial.notes = execute::omissions(&trial.case, &expectation);
@@ -90,6 +101,7 @@ impl Language for Wasm {
             Err(ModuleError::Unsupported(why)) => {
                 trial.program = trial.case.script.clone();
                 trial.reference = Reference::Missing(why);
+                trial.steps = steps.unwrap_or(0);
             }
             Err(invalid) => return Err(invalid.into()),
         }

@@ -45,7 +45,7 @@ fn a_finding_is_the_generated_case_and_its_command_reproduces_it() {
         .exits(0);
     let finding = &sandbox.table("out/findings.csv")[0];
     assert_eq!([&finding["verdict"], &finding["status"]], ["wrong", "new"]);
-    let saved = format!("out/{}", finding["reproducer"]);
+    let saved = format!("out/findings/{}/case.wasm", finding["id"]);
     let generated = format!("cases/{}.wasm", finding["first_case"]);
     let [left, right] = [&saved, &generated].map(|f| std::fs::read(sandbox.path(f)).unwrap());
     assert_eq!(left, right);

@@ -3,7 +3,11 @@
 #[cfg(feature = "core")]
 mod campaigns;
 #[cfg(feature = "core")]
+mod checks;
+#[cfg(feature = "core")]
 mod files;
 mod profiles;
 mod real_engines;
 mod sandbox;
+mod standalone;
+mod wast;

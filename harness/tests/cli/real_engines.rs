@@ -102,6 +102,14 @@ fn wasmtime() {
 }
 
 #[test]
+#[ignore = "needs `pip install --target target/tmp/oldest wasmtime==0.38.0`"]
+fn the_oldest_wasmtime() {
+    let folder = concat!(env!("CARGO_TARGET_TMPDIR"), "/oldest");
+    // It takes no `global.get` as an element.
+    check_driver(&format!("wasmtime:cranelift={folder}"), &["elem.wast"]);
+}
+
+#[test]
 #[ignore = "needs wabt"]
 fn the_example_profile_runs_wabt() {
     let sandbox = Sandbox::new();

@@ -22,6 +22,31 @@ impl Default for Patience {
     }
 }
 
+impl Patience {
+    /// Enough for a case that takes `steps`, not counting any calls that have to be left out.
+    pub fn of(case: &Case, steps: u64) -> Patience {
+        let usual = Patience::default();
+        let per_invented_call = steps.min(usual.per_invented_call);
+        let invented = case
+            .script
+            .steps
+            .iter()
+            .filter_map(|step| invented_call(case, step));
+        let per_case = steps.saturating_add(per_invented_call * invented.count() as u64);
+        Patience {
+            per_case: per_case.min(usual.per_case),
+            per_invented_call,
+        }
+    }
+}
+
+fn invented_call<'a>(case: &Case, step: &'a Step) -> Option<&'a Call> {
+    match step {
+        Step::Call(call) if case.lone_module.is_some() && !call.args.is_empty() => Some(call),
+        _ => None,
+    }
+}
+
 /// The oracle's view of a case.
 #[derive(Clone, Debug, Default)]
 pub struct Expectation {
@@ -60,10 +85,7 @@ pub fn expect_with<T: Tracer + Clone>(
     // the calls that go well.
     let mut checkpoint = None;
     for (position, step) in case.script.steps.iter().enumerate() {
-        let invented = match step {
-            Step::Call(call) if case.lone_module.is_some() && !call.args.is_empty() => Some(call),
-            _ => None,
-        };
+        let invented = invented_call(case, step);
         let mut allowance = fuel;
         if invented.is_some() {
             allowance = fuel.min(patience.per_invented_call);

@@ -138,8 +138,9 @@ fn truncation(b: &mut Builder) -> Draw<Hazard> {
         let is_fatal = lane == FATAL_LANE;
         // The edge is where the next float, one way or the other, fares differently.
         let wants_edge = b.choices.percent(50);
-        let at_edge =
-            |bits: u64| traps(op, bits.saturating_sub(1)) != traps(op, bits.wrapping_add(1) & ty.mask());
+        let at_edge = |bits: u64| {
+            traps(op, bits.saturating_sub(1)) != traps(op, bits.wrapping_add(1) & ty.mask())
+        };
         let suits = |bits| traps(op, bits) == is_fatal && (!wants_edge || at_edge(bits));
         let bits = b.choices.any_that(boundary::values(ty), suits);
         bits.unwrap_or(if is_fatal {

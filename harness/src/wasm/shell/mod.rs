@@ -1,12 +1,14 @@
 //! WebAssembly in a JavaScript shell.
 
 mod adapter;
+mod javascript;
+mod standalone;
 mod wire;
 
 use super::{Wasm, probe, warm_up};
 use crate::engine::profile::{Installed, TierProfile};
 use crate::engine::shell::{DriverFile, Shell};
-use crate::{Engine, Host, Request, Run, TierId, Worker};
+use crate::{Engine, Failure, Host, Request, Run, Standalone, TierId, Worker};
 use anyhow::Result;
 use tierdiff_languages::wasm::Case;
 use tierdiff_reports::EngineRecord;
@@ -59,6 +61,10 @@ impl Engine<Wasm> for ShellEngine {
             warm_up::add(&mut case, rounds.into());
             case
         })
+    }
+
+    fn standalone(&self, failure: &Failure<'_, Wasm>) -> Result<Option<Standalone>> {
+        standalone::of(failure, &self.installed)
     }
 }
 

@@ -3,6 +3,7 @@
 use super::adapter::{Adapter, Adapters};
 use crate::Ending;
 use crate::engine::profile::TierProfile;
+use crate::wasm::imports::imports;
 use crate::wasm::probe;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::{Deserialize, Serialize};
@@ -11,7 +12,7 @@ use tierdiff_languages::observation::{Doubt, Event, HostCall, MAX_HOST_CALLS, Me
 use tierdiff_languages::observation::{Observation, Outcome};
 use tierdiff_languages::wasm::{Binary, Call, FuncType, GlobalType, Link, Script, Step};
 use tierdiff_languages::wasm::{ValType, Value};
-use wasmparser::{Parser, Payload, TypeRef};
+use wasmparser::{Import, TypeRef};
 
 /// The low and the high half of a value's bits.
 type Halves = [u32; 2];
@@ -83,15 +84,8 @@ fn letters(types: &[ValType]) -> String {
 }
 
 fn imported_functions(binary: &Binary) -> usize {
-    let mut payloads = Parser::new(0).parse_all(binary.bytes()).flatten();
-    let imports = payloads.find_map(|payload| match payload {
-        Payload::ImportSection(section) => Some(section.into_imports().flatten()),
-        _ => None,
-    });
-    let imports = imports.into_iter().flatten();
-    imports
-        .filter(|import| matches!(import.ty, TypeRef::Func(_)))
-        .count()
+    let is_function = |import: &Import<'_>| matches!(import.ty, TypeRef::Func(_));
+    imports(binary).into_iter().filter(is_function).count()
 }
 
 impl<'a> Question<'a> {

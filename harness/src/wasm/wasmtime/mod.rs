@@ -4,16 +4,18 @@
 mod library;
 mod locate;
 mod run;
+mod standalone;
 
 use super::Wasm;
 use crate::engine::profile::Profile;
 use crate::hosted::{self, Hosted};
-use crate::{Ending, EngineSpec, Host, Language, TierId};
+use crate::{Ending, EngineSpec, Failure, Host, Language, Standalone, TierId, Worker};
 use anyhow::{Context, Result, ensure};
 use library::{Engine, Library};
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use tierdiff_languages::wasm::Script;
+use tierdiff_reports::EngineRecord;
 
 /// wasmtime compiles a module once, with one compiler. But some releases take a setting and
 /// ignore it, which shows in what they make of a module.
@@ -29,7 +31,7 @@ pub struct Wasmtime {
     tiers: Vec<(Settings, Option<Engine>)>,
 }
 
-pub fn engine(spec: &EngineSpec, profile: &Profile, host: &Host) -> Result<Hosted<Wasmtime>> {
+pub fn engine(spec: &EngineSpec, profile: &Profile, host: &Host) -> Result<WasmtimeEngine> {
     let path = locate::library(spec.path.as_deref(), host)?;
     let mut installed = profile.install(spec, Wasm::NAME, &path, locate::version(&path))?;
     for (tier, profile) in installed.record.tiers.iter_mut().zip(&installed.tiers) {
@@ -44,7 +46,27 @@ pub fn engine(spec: &EngineSpec, profile: &Profile, host: &Host) -> Result<Hoste
     let record = installed.record;
     let settings = record.tiers.iter().map(|tier| tier.settings.clone());
     let config = (path, settings.collect());
-    Ok(Hosted { record, config })
+    Ok(WasmtimeEngine(Hosted { record, config }))
+}
+
+pub struct WasmtimeEngine(Hosted<Wasmtime>);
+
+impl crate::Engine<Wasm> for WasmtimeEngine {
+    fn record(&self) -> &EngineRecord {
+        &self.0.record
+    }
+
+    fn start(&self, host: &Host, tier: TierId) -> Result<Box<dyn Worker<Wasm>>> {
+        self.0.start(host, tier)
+    }
+
+    fn shares_workers(&self) -> bool {
+        self.0.shares_workers()
+    }
+
+    fn standalone(&self, failure: &Failure<'_, Wasm>) -> Result<Option<Standalone>> {
+        standalone::of(failure, &self.0)
+    }
 }
 
 impl hosted::Runtime for Wasmtime {

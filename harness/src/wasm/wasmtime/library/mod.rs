@@ -81,7 +81,8 @@ api! {
     fn wasmtime_store_delete(Handle);
     fn wasmtime_store_new(Handle, Handle, Finalizer) -> Handle;
     fn wasmtime_caller_context(Handle) -> Handle;
-    fn wasmtime_trap_code(Handle, *mut u8) -> bool;
+    // The header says one byte, but old releases write four.
+    fn wasmtime_trap_code(Handle, *mut u32) -> bool;
 }
 
 /// A loaded library.

@@ -13,7 +13,7 @@ use tierdiff_languages::wasm::{Case, FuncType, ValType, Value};
 const ROOM: usize = 8;
 /// What an extern's words hold before the library fills them.
 const UNWRITTEN: u64 = 0xa5a5_a5a5_a5a5_a5a5;
-const STACK_OVERFLOW_CODE: u8 = 0;
+const STACK_OVERFLOW_CODE: u32 = 0;
 /// The values of `wasmtime_extern_kind_t`.
 const FUNC: u8 = 0;
 const GLOBAL: u8 = 1;

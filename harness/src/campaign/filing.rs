@@ -1,0 +1,113 @@
+//! A finding's folder: its cases, its report, and what shows it without tierdiff.
+
+use super::ledger::Ledger;
+use super::triage::Suspect;
+use crate::minimize::{Reducer, SIGNATURE_VERSION, Signature, Symptom};
+use crate::{Judgement, Language, Trial, Verdict};
+use anyhow::Result;
+use std::sync::Arc;
+use tierdiff_reports::{Finding, Folder, Report, Status};
+
+/// A program that is longer than this is left out of the report, and only lies beside it.
+const MAX_QUOTED_BYTES: usize = 8 << 10;
+
+/// All that goes into a finding.
+pub(super) struct Exhibit<'a, L: Language> {
+    pub suspect: &'a Suspect<'a, L>,
+    pub signature: Signature,
+    /// The minimal case, with what each tier made of it.
+    pub minimal: Option<(&'a Trial<L>, &'a [Judgement<L>])>,
+    /// The cases that have to run before it.
+    pub history: &'a [Arc<Trial<L>>],
+    pub is_flaky: bool,
+    /// Whether two families of engines agree against the oracle.
+    pub oracle_suspected: bool,
+}
+
+impl<L: Language> Exhibit<'_, L> {
+    /// Puts it in the ledger unless it is there already, and returns its id.
+    pub fn file(self, ledger: &Ledger<'_>) -> Result<String> {
+        let id = self.signature.id();
+        if ledger.knows(&id) {
+            return Ok(id);
+        }
+        let first_cpu_seconds = ledger.cpu_time().as_secs_f64();
+        let Suspect { tester, number, .. } = *self.suspect;
+        let (trial, judgements) = self
+            .minimal
+            .unwrap_or((&self.suspect.trial, &self.suspect.judgements));
+        let is_named = |j: &&Judgement<L>| self.signature.tiers.contains(&tester.tier(j.tier).name);
+        let lowest = judgements.iter().find(is_named).unwrap_or(&judgements[0]);
+
+        let mut files = Vec::new();
+        let earlier = self.history.iter().enumerate();
+        let earlier = earlier.map(|(position, trial)| (format!("before-{position}"), trial));
+        for (stem, trial) in earlier.chain([("case".into(), &self.suspect.trial)]) {
+            let (extension, contents) = L::write(&trial.case)?;
+            files.push((format!("{stem}.{extension}"), contents));
+        }
+        let mut to_run: Vec<_> = files.iter().map(|(name, _)| name.clone()).collect();
+        let mut sections = Vec::new();
+        if self.minimal.is_some() {
+            let extension = L::Reducer::text_extension(&trial.case);
+            let text = L::Reducer::print(trial, extension)?;
+            sections.extend(quote("The minimal program", &text));
+            to_run = vec![format!("minimal.{extension}")];
+            files.push((to_run[0].clone(), text));
+        }
+        if self.history.is_empty()
+            && !self.is_flaky
+            && let Some(standalone) = tester.standalone(trial, lowest.tier)?
+        {
+            let command = shlex::try_join(standalone.command.iter().map(String::as_str))?;
+            sections.push(("To see it without tierdiff, in this folder", command));
+            let script = standalone.files.first().map(|(_, contents)| contents);
+            sections.extend(script.and_then(|script| quote("The file that this runs", script)));
+            files.extend(standalone.files);
+        }
+        let engine = tester.record();
+        let words = to_run.iter().chain(&engine.arguments).map(String::as_str);
+        let command = shlex::try_join(["tierdiff", "run"].into_iter().chain(words))?;
+        sections.push(("To see it with tierdiff, in this folder", command));
+
+        let finding = Finding {
+            id: id.clone(),
+            language: L::NAME.into(),
+            engine: tester.name().into(),
+            signature: self.signature.to_string(),
+            tiers: self.signature.tiers,
+            verdict: match self.signature.symptom {
+                Symptom::Crash(_) => Verdict::Crash,
+                Symptom::Timeout => Verdict::Timeout,
+                _ => Verdict::Wrong,
+            },
+            status: if self.is_flaky {
+                Status::Flaky
+            } else {
+                Status::New
+            },
+            signature_version: SIGNATURE_VERSION,
+            first_case: number,
+            first_cpu_seconds,
+            reproducer: Folder::finding_file(&id, &to_run[to_run.len() - 1]),
+            oracle_suspected: self.oracle_suspected || tester.oracle_is_at_fault(trial, lowest)?,
+        };
+        let groups = tester.groups(trial, judgements);
+        let report = Report {
+            finding: &finding,
+            engine: &engine,
+            groups,
+            sections,
+        };
+        files.push(("report.md".into(), report.to_string().into()));
+        ledger.add_finding(finding, &files)?;
+        Ok(id)
+    }
+}
+
+fn quote(heading: &'static str, contents: &[u8]) -> Option<(&'static str, String)> {
+    let text = str::from_utf8(contents)
+        .ok()
+        .filter(|text| !text.contains('\0'))?;
+    (text.len() <= MAX_QUOTED_BYTES).then(|| (heading, text.into()))
+}
