@@ -7,7 +7,7 @@ use crate::registers::{Bank, Fpr, Gpr, Reg, RegSet};
 /// Where the scalar arguments and results of a call go, and what survives it.
 ///
 /// In every convention rsp is a multiple of 16 at the call, and the caller frees the arguments.
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct CallingConvention {
     /// The registers for integer arguments, in order.
     pub integer_arguments: &'static [Gpr],
@@ -19,6 +19,9 @@ pub struct CallingConvention {
     pub integer_results: &'static [Gpr],
     /// The registers for float results, in order.
     pub float_results: &'static [Fpr],
+    /// How many eight-byte fields a struct may have and still be returned in those registers. For
+    /// a larger one, the caller passes a pointer ahead of the arguments.
+    pub result_fields_in_registers: usize,
     /// What a callee must restore, besides rsp. Float registers count with all their 128 bits.
     pub callee_saved: RegSet,
     /// The bytes that the caller leaves for the callee's use, below the stack arguments.
@@ -42,6 +45,7 @@ impl CallingConvention {
         counting: RegisterCounting::PerBank,
         integer_results: &[Rax, Rdx],
         float_results: &[Xmm0, Xmm1],
+        result_fields_in_registers: 2,
         callee_saved: RegSet::of(&[Rbx, Rbp, R12, R13, R14, R15], &[]),
         shadow_space: 0,
     };
@@ -53,6 +57,7 @@ impl CallingConvention {
         counting: RegisterCounting::ByPosition,
         integer_results: &[Rax],
         float_results: &[Xmm0],
+        result_fields_in_registers: 1,
         callee_saved: RegSet::of(
             &[Rbx, Rbp, Rsi, Rdi, R12, R13, R14, R15],
             &[
@@ -72,6 +77,42 @@ impl CallingConvention {
             stack_bytes: self.shadow_space,
         }
     }
+
+    /// Places a whole signature. A result of several `fields` is a struct with eight bytes for each.
+    pub fn place(&self, parameters: &[Bank], fields: &[Bank]) -> Placement {
+        let mut assigner = self.arguments();
+        let mut results = Vec::new();
+        let mut result_pointer = None;
+        if fields.len() > self.result_fields_in_registers {
+            assigner.assign(Bank::Gpr);
+            result_pointer = Some(self.integer_arguments[0]);
+        } else {
+            let is_before = |at: usize| fields[..at].iter().filter(move |&&b| b == fields[at]);
+            results.extend((0..fields.len()).map(|at| match fields[at] {
+                Bank::Gpr => Reg::Gpr(self.integer_results[is_before(at).count()]),
+                Bank::Fpr => Reg::Fpr(self.float_results[is_before(at).count()]),
+            }));
+        }
+        Placement {
+            arguments: Vec::from_iter(parameters.iter().map(|&bank| assigner.assign(bank))),
+            stack_bytes: assigner.stack_bytes(),
+            results,
+            result_pointer,
+        }
+    }
+}
+
+/// Where all the values of one call go.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Placement {
+    /// Each argument.
+    pub arguments: Vec<Location>,
+    /// As [`Assigner::stack_bytes`].
+    pub stack_bytes: u32,
+    /// Each field of the result, unless it is written through a pointer.
+    pub results: Vec<Reg>,
+    /// That pointer.
+    pub result_pointer: Option<Gpr>,
 }
 
 /// Where a value is passed.

@@ -34,8 +34,35 @@ catalogue! {
     RotateMask "rotate-mask" "The constant count of a 64-bit rotation keeps only five bits",
     Imm32Sign "imm32-sign" "64-bit arithmetic sign-extends a constant between 2^31 and 2^32",
     FloatNeParity "float-ne-parity" "Float != ignores the parity flag, so it is false for a NaN",
+    AbiArgumentRegister "abi-argument-register" "A Microsoft x64 argument takes the next free register of its bank, as in System V",
+    AbiStructResult "abi-struct-result" "A Microsoft x64 call returns a 16-byte struct in registers, as in System V",
+    AbiCalleeSaved "abi-callee-saved" "A Microsoft x64 function keeps only the registers that System V keeps",
+    AbiHalfVector "abi-half-vector" "Only the low 64 bits of a callee-saved float register are restored",
+    AbiShadowSpace "abi-shadow-space" "A call without stack arguments leaves no shadow space",
+    AbiStackAlignment "abi-stack-alignment" "The stack arguments of a call are not padded to 16 bytes",
+    AbiFrameLink "abi-frame-link" "rbp does not point at the caller's frame during a call to the host",
     LazyLocal "lazy-local" "A local that was read earlier shows the value of a later local.set",
     DivShift "div-shift" "Signed division by a power of two is a bare shift, which rounds down",
+    InlineStaleLocals "inline-stale-locals" "The locals of an inlined function are not zeroed again by its next call",
+    FoldShiftWidth "fold-shift-width" "A 64-bit shift or rotation of constants is folded at 32 bits",
+    FoldZeroSign "fold-zero-sign" "x + 0 and x - -0 are folded to x, which is wrong for -0",
+    MirrorUnsigned "mirror-unsigned" "An unsigned <= with its constant on the left is mirrored to >",
+    NumberShiftSign "number-shift-sign" "Value numbering takes signed and unsigned right shifts for the same",
+    ForwardAlias "forward-alias" "A stored value is forwarded past a store through another address",
+    RangeOverflow "range-overflow" "The range of a 32-bit sum survives its overflow",
+    RangeOffByOne "range-off-by-one" "Range analysis reads a signed <= as <",
+    MagicCorrection "magic-correction" "Unsigned division by multiplication lacks its correction step",
+    HoistWritten "hoist-written" "A load leaves a loop that writes there outside its first block",
+    DeadTrap "dead-trap" "An unused division or truncation is dropped together with its trap",
+    FoldPastStore "fold-past-store" "A load becomes a memory operand of an instruction after a store",
+}
+
+impl Fault {
+    /// Whether it breaks a calling convention. That need not change any program's result, so it
+    /// takes a check of the convention itself to be sure of finding it.
+    pub fn breaks_convention(self) -> bool {
+        self.name().starts_with("abi-")
+    }
 }
 
 impl fmt::Display for Fault {

@@ -59,6 +59,12 @@ impl MacroAssembler {
         }
     }
 
+    /// Takes other settings for the code from here on.
+    pub fn configure(&mut self, settings: &Settings) {
+        self.emitter.features = settings.features.on_host();
+        self.emitter.fault = settings.fault;
+    }
+
     /// Forgets all code and labels, and keeps the buffers.
     pub fn clear(&mut self) {
         self.emitter.clear();
@@ -200,6 +206,21 @@ impl MacroAssembler {
             .float_to_bits(precision, dst, src.into());
     }
 
+    /// Writes all of a register to memory: 8 bytes, or the 16 of a float register.
+    #[track_caller]
+    #[inline]
+    pub fn save_register(&mut self, dst: Address, src: Reg) {
+        self.begin("save_register", Suffix::None).save(dst, src);
+    }
+
+    /// Undoes [`Self::save_register`].
+    #[track_caller]
+    #[inline]
+    pub fn restore_register(&mut self, dst: Reg, src: Address) {
+        self.begin("restore_register", Suffix::None)
+            .restore(dst, src);
+    }
+
     /// Copies 64 bits for each `(destination, source)`, as if all at once. No two may share a
     /// destination. The slice is left in no useful state.
     #[track_caller]
@@ -226,18 +247,19 @@ impl MacroAssembler {
             .alu(op, width, dst, lhs.into(), rhs.into());
     }
 
-    /// `*dst = *dst op src`.
+    /// `*dst = *dst op src`, at any size.
     #[track_caller]
     #[inline]
     pub fn alu_in_memory(
         &mut self,
         op: AluOp,
-        width: Width,
+        size: impl Into<Size>,
         dst: Address,
         src: impl Into<Operand>,
     ) {
-        self.begin(op.name(), width)
-            .alu_in_memory(op, width, dst, src.into());
+        let size = size.into();
+        self.begin(op.name(), size)
+            .alu_in_memory(op, size, dst, src.into());
     }
 
     /// `dst = value op count`.
@@ -269,6 +291,20 @@ impl MacroAssembler {
     ) {
         self.begin(op.name(), width)
             .divide(op, width, dst, lhs.into(), rhs.into());
+    }
+
+    /// `dst` = the high half of the 128-bit product.
+    #[track_caller]
+    #[inline]
+    pub fn multiply_high(
+        &mut self,
+        sign: Sign,
+        dst: Gpr,
+        lhs: impl Into<Operand>,
+        rhs: impl Into<Operand>,
+    ) {
+        self.begin(["mul_high", "umul_high"][sign as usize], Width::W64)
+            .multiply_high(sign, dst, lhs.into(), rhs.into());
     }
 
     /// `dst = op src`.
@@ -366,6 +402,25 @@ impl MacroAssembler {
     pub fn branch(&mut self, predicate: Predicate, target: Label) {
         self.begin_asking(["branch", "branch_test"], &predicate)
             .branch(&predicate, target);
+    }
+
+    /// Jumps if `index + reach` is more than the 64 bits at `length`. All three are unsigned, and
+    /// the sum must not wrap.
+    #[track_caller]
+    #[inline]
+    pub fn branch_if_past(
+        &mut self,
+        index: impl Into<Operand>,
+        reach: i64,
+        length: Address,
+        target: Label,
+    ) {
+        self.begin("branch_if_past", Suffix::None).branch_if_past(
+            index.into(),
+            reach,
+            length,
+            target,
+        );
     }
 
     /// `dst = 1` if the predicate holds, else 0.

@@ -27,9 +27,26 @@ macro_rules! cpu_features {
             /// Every extension.
             pub const ALL: Self = Self { $($field: true),* };
 
+            /// How many there are.
+            pub const COUNT: u32 = [$($name),*].len() as u32;
+
+            /// A feature for each of the low bits, in the order of the fields.
+            pub fn from_mask(mask: u32) -> Self {
+                let mut bits = (0..).map(|bit| mask >> bit & 1 == 1);
+                Self { $($field: bits.next() == Some(true)),* }
+            }
+
             /// Those of these features that this machine has.
             pub fn on_host(self) -> Self {
                 Self { $($field: self.$field && std::is_x86_feature_detected!($name)),* }
+            }
+
+            /// These features and the one with this name, if there is one.
+            pub fn with(self, name: &str) -> Option<Self> {
+                match name {
+                    $($name => Some(Self { $field: true, ..self }),)*
+                    _ => None,
+                }
             }
 
             /// The names of the features that are on.

@@ -6,10 +6,11 @@ use super::Emitter;
 use super::arguments::Argument::{self, Memory};
 use super::arguments::{gpr, imm8, xmm};
 use super::flags::Flag;
-use crate::operands::{Address, FloatOperand, Operand, Precision};
+use crate::fault::Fault;
+use crate::operands::{Address, FloatOperand, Operand, Precision, Size, Width};
 use crate::operations::{AluOp, FloatBinary, FloatUnary, Shift};
 use crate::predicate::{FloatCondition, Predicate};
-use crate::registers::{FLOAT_HELD, FLOAT_SCRATCH, Fpr, Gpr, HELD, SCRATCH};
+use crate::registers::{FLOAT_HELD, FLOAT_SCRATCH, Fpr, Gpr, HELD, Reg, SCRATCH};
 
 /// One instruction in both precisions, without and with AVX.
 pub(super) struct Encodings([[Code; 2]; 2]);
@@ -30,6 +31,8 @@ instructions! {
     COPY: Movaps_xmm_xmmm128 Movaps_xmm_xmmm128, VEX_Vmovaps_xmm_xmmm128 VEX_Vmovaps_xmm_xmmm128;
     LOAD: Movss_xmm_xmmm32 Movsd_xmm_xmmm64, VEX_Vmovss_xmm_m32 VEX_Vmovsd_xmm_m64;
     STORE: Movss_xmmm32_xmm Movsd_xmmm64_xmm, VEX_Vmovss_m32_xmm VEX_Vmovsd_m64_xmm;
+    LOAD_ALL: Movups_xmm_xmmm128 Movups_xmm_xmmm128, VEX_Vmovups_xmm_xmmm128 VEX_Vmovups_xmm_xmmm128;
+    STORE_ALL: Movups_xmmm128_xmm Movups_xmmm128_xmm, VEX_Vmovups_xmmm128_xmm VEX_Vmovups_xmmm128_xmm;
     FROM_BITS: Movd_xmm_rm32 Movq_xmm_rm64, VEX_Vmovd_xmm_rm32 VEX_Vmovq_xmm_rm64;
     TO_BITS: Movd_rm32_xmm Movq_rm64_xmm, VEX_Vmovd_rm32_xmm VEX_Vmovq_rm64_xmm;
     AND: Andps_xmm_xmmm128 Andps_xmm_xmmm128, VEX_Vandps_xmm_xmm_xmmm128 VEX_Vandps_xmm_xmm_xmmm128;
@@ -77,6 +80,27 @@ impl Emitter {
             }
             FloatOperand::Imm(bits) => self.store(size, dst, Operand::Imm(bits as i64)),
             FloatOperand::Mem(src) => self.store(size, dst, src.into()),
+        }
+    }
+
+    pub fn save(&mut self, dst: Address, src: Reg) {
+        match src {
+            Reg::Gpr(src) => self.store(Size::S64, dst, src.into()),
+            Reg::Fpr(src) => {
+                let code = self.encoding(&STORE_ALL, Precision::Double);
+                self.put(code, [Memory(dst), xmm(src)]);
+            }
+        }
+    }
+
+    pub fn restore(&mut self, dst: Reg, src: Address) {
+        let halves = self.has_fault(Fault::AbiHalfVector);
+        match dst {
+            Reg::Gpr(dst) => self.mov(Width::W64, dst, src.into()),
+            Reg::Fpr(dst) => {
+                let code = self.encoding(if halves { &LOAD } else { &LOAD_ALL }, Precision::Double);
+                self.put(code, [xmm(dst), Memory(src)]);
+            }
         }
     }
 

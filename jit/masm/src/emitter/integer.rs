@@ -5,6 +5,7 @@ use iced_x86::Code::{self, *};
 use super::Emitter;
 use super::arguments::Argument::{self, Memory};
 use super::arguments::{as_imm32, full_imm, gpr, imm8, short_imm};
+use super::moves::holding;
 use crate::fault::Fault;
 use crate::operands::Width::*;
 use crate::operands::{Address, Operand, Scale, Size, Width};
@@ -31,18 +32,28 @@ pub(super) const fn forms([from_rm, into_rm, imm8, imm, accumulator_imm]: [Code;
     }
 }
 
-/// By [`AluOp`] and width. Multiplication has forms of its own.
+/// By [`AluOp`] and size. Multiplication has forms of its own.
 #[rustfmt::skip]
-const ALU: [[Forms; 2]; 5] = [
-    [forms([Add_r32_rm32, Add_rm32_r32, Add_rm32_imm8, Add_rm32_imm32, Add_EAX_imm32]),
+const ALU: [[Forms; 4]; 5] = [
+    [forms([Add_r8_rm8, Add_rm8_r8, Add_rm8_imm8, Add_rm8_imm8, Add_AL_imm8]),
+     forms([Add_r16_rm16, Add_rm16_r16, Add_rm16_imm8, Add_rm16_imm16, Add_AX_imm16]),
+     forms([Add_r32_rm32, Add_rm32_r32, Add_rm32_imm8, Add_rm32_imm32, Add_EAX_imm32]),
      forms([Add_r64_rm64, Add_rm64_r64, Add_rm64_imm8, Add_rm64_imm32, Add_RAX_imm32])],
-    [forms([Sub_r32_rm32, Sub_rm32_r32, Sub_rm32_imm8, Sub_rm32_imm32, Sub_EAX_imm32]),
+    [forms([Sub_r8_rm8, Sub_rm8_r8, Sub_rm8_imm8, Sub_rm8_imm8, Sub_AL_imm8]),
+     forms([Sub_r16_rm16, Sub_rm16_r16, Sub_rm16_imm8, Sub_rm16_imm16, Sub_AX_imm16]),
+     forms([Sub_r32_rm32, Sub_rm32_r32, Sub_rm32_imm8, Sub_rm32_imm32, Sub_EAX_imm32]),
      forms([Sub_r64_rm64, Sub_rm64_r64, Sub_rm64_imm8, Sub_rm64_imm32, Sub_RAX_imm32])],
-    [forms([And_r32_rm32, And_rm32_r32, And_rm32_imm8, And_rm32_imm32, And_EAX_imm32]),
+    [forms([And_r8_rm8, And_rm8_r8, And_rm8_imm8, And_rm8_imm8, And_AL_imm8]),
+     forms([And_r16_rm16, And_rm16_r16, And_rm16_imm8, And_rm16_imm16, And_AX_imm16]),
+     forms([And_r32_rm32, And_rm32_r32, And_rm32_imm8, And_rm32_imm32, And_EAX_imm32]),
      forms([And_r64_rm64, And_rm64_r64, And_rm64_imm8, And_rm64_imm32, And_RAX_imm32])],
-    [forms([Or_r32_rm32, Or_rm32_r32, Or_rm32_imm8, Or_rm32_imm32, Or_EAX_imm32]),
+    [forms([Or_r8_rm8, Or_rm8_r8, Or_rm8_imm8, Or_rm8_imm8, Or_AL_imm8]),
+     forms([Or_r16_rm16, Or_rm16_r16, Or_rm16_imm8, Or_rm16_imm16, Or_AX_imm16]),
+     forms([Or_r32_rm32, Or_rm32_r32, Or_rm32_imm8, Or_rm32_imm32, Or_EAX_imm32]),
      forms([Or_r64_rm64, Or_rm64_r64, Or_rm64_imm8, Or_rm64_imm32, Or_RAX_imm32])],
-    [forms([Xor_r32_rm32, Xor_rm32_r32, Xor_rm32_imm8, Xor_rm32_imm32, Xor_EAX_imm32]),
+    [forms([Xor_r8_rm8, Xor_rm8_r8, Xor_rm8_imm8, Xor_rm8_imm8, Xor_AL_imm8]),
+     forms([Xor_r16_rm16, Xor_rm16_r16, Xor_rm16_imm8, Xor_rm16_imm16, Xor_AX_imm16]),
+     forms([Xor_r32_rm32, Xor_rm32_r32, Xor_rm32_imm8, Xor_rm32_imm32, Xor_EAX_imm32]),
      forms([Xor_r64_rm64, Xor_rm64_r64, Xor_rm64_imm8, Xor_rm64_imm32, Xor_RAX_imm32])],
 ];
 
@@ -88,7 +99,7 @@ impl Emitter {
         self.prepare(width, dst, lhs);
         let code = match op {
             AluOp::Mul => [Imul_r32_rm32, Imul_r64_rm64][width as usize],
-            _ => ALU[op as usize][width as usize].from_rm,
+            _ => ALU[op as usize][Size::from(width) as usize].from_rm,
         };
         self.put(code, [gpr(width, dst), rhs]);
     }
@@ -129,7 +140,7 @@ impl Emitter {
                     _ => (op, width, value),
                 };
                 self.prepare(width, dst, lhs);
-                let forms = &ALU[op as usize][width as usize];
+                let forms = &ALU[op as usize][Size::from(width) as usize];
                 self.with_immediate(forms, width.into(), gpr(width, dst), value);
             }
         }
@@ -146,18 +157,24 @@ impl Emitter {
         }
     }
 
-    pub fn alu_in_memory(&mut self, op: AluOp, width: Width, dst: Address, src: Operand) {
-        let Some(forms) = ALU.get(op as usize).map(|forms| &forms[width as usize]) else {
-            self.alu(op, width, HELD, dst.into(), src);
-            return self.store(width.into(), dst, HELD.into());
+    pub fn alu_in_memory(&mut self, op: AluOp, size: Size, dst: Address, src: Operand) {
+        let Some(forms) = ALU.get(op as usize).map(|forms| &forms[size as usize]) else {
+            // A narrow operand in memory is widened first, so that nothing past it is read.
+            let src = match src {
+                Operand::Mem(_) => self.in_register(size, src, SCRATCH).into(),
+                _ => src,
+            };
+            self.in_register(size, dst.into(), HELD);
+            self.alu(op, holding(size), HELD, HELD.into(), src);
+            return self.store(size, dst, HELD.into());
         };
         if let Operand::Imm(value) = src
-            && let Some(value) = as_imm32(width, value)
+            && let Some(value) = as_imm32(size, value)
         {
-            return self.with_immediate(forms, width.into(), Memory(dst), value);
+            return self.with_immediate(forms, size, Memory(dst), value);
         }
-        let src = self.in_register(width.into(), src, SCRATCH);
-        self.put(forms.into_rm, [Memory(dst), gpr(width, src)]);
+        let src = self.in_register(size, src, SCRATCH);
+        self.put(forms.into_rm, [Memory(dst), gpr(size, src)]);
     }
 
     pub fn shift(&mut self, op: Shift, width: Width, dst: Gpr, value: Operand, count: Operand) {

@@ -12,6 +12,7 @@ mod float;
 mod integer;
 mod link;
 mod moves;
+mod wide;
 
 use std::ops::Range;
 use std::panic::Location;

@@ -149,6 +149,6 @@ impl Emitter {
 }
 
 /// The narrowest register width that holds a value of this size.
-fn holding(size: Size) -> Width {
+pub(super) fn holding(size: Size) -> Width {
     if size == S64 { W64 } else { W32 }
 }

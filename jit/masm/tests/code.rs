@@ -1,4 +1,5 @@
-//! Labels, encodings, sites, conventions and code memory.
+//! Labels, encodings, sites and code memory. What the operations compute, and the calling
+//! conventions, are the business of `tierdiff check`, which the harness's tests run.
 
 use std::mem::transmute;
 
@@ -182,50 +183,6 @@ fn an_instruction_remembers_its_site() {
         file!()
     );
     assert_eq!(linked.listing(), [Passage { source, text }]);
-}
-
-#[test]
-fn each_convention_agrees_with_the_rust_compiler() {
-    macro_rules! digits {
-        ($abi:literal) => {{
-            extern $abi fn digits(a: i64, b: f64, c: i64, d: f64, e: i64, f: i64, g: i64, h: i64, i: i64) -> i64 {
-                [a, b as i64, c, d as i64, e, f, g, h, i].iter().fold(0, |number, digit| number * 10 + digit)
-            }
-            digits as *const () as i64
-        }};
-    }
-    let conventions = [
-        (CallingConvention::SYSTEM_V, digits!("sysv64")),
-        (CallingConvention::MICROSOFT_X64, digits!("win64")),
-    ];
-    for (convention, function) in conventions {
-        let mut masm = assembler();
-        masm.enter_frame();
-        masm.sub_ptr(Rsp, Rsp, 96);
-        let mut arguments = convention.arguments();
-        for digit in 1..=9 {
-            match arguments.assign(if digit == 2 || digit == 4 {
-                Bank::Fpr
-            } else {
-                Bank::Gpr
-            }) {
-                Location::Reg(Reg::Gpr(gpr)) => masm.move64(gpr, digit),
-                Location::Reg(Reg::Fpr(fpr)) => {
-                    masm.move_double(fpr, FloatOperand::Imm(f64::from(digit).to_bits()))
-                }
-                Location::Stack(offset) => masm.store64(Address::new(Rsp, offset as i32), digit),
-            }
-        }
-        masm.call_to(function);
-        masm.move64(Rax, convention.integer_results[0]);
-        masm.leave_frame();
-        masm.ret();
-        let mut memory = CodeMemory::default();
-        let code = memory.install(masm.link().bytes()).unwrap();
-        // SAFETY: the code is a System V function of this type.
-        let call = unsafe { transmute::<*const u8, extern "sysv64" fn() -> i64>(code) };
-        assert_eq!(call(), 123_456_789);
-    }
 }
 
 #[test]
