@@ -129,7 +129,7 @@ fn each_fault_of_a_convention_is_named_for_what_it_breaks() {
         ("abi-stack-alignment", "stack alignment", false),
         ("abi-frame-link", "frame walk", false),
     ] {
-        let failures = failures(&format!("abi --fault {fault} --only 'fn(i64, f64'"));
+        let failures = failures(&format!("abi --fault {fault} --only 'fn(f64, i64'"));
         let is_named = |row: &Row| row["details"].starts_with(detail);
         assert!(failures.iter().any(is_named), "{fault}: {failures:?}");
         let all_microsoft = failures.iter().all(|row| row["tier"].contains("win64"));
