@@ -1,0 +1,194 @@
+//! Live operators checked per CPU-second: the swap test's share, times operators per case, times
+//! cases per CPU-second of all processes.
+
+use crate::smith::Setup as Smith;
+use crate::swaps::{Power, Share};
+use crate::{timed, wasmi_run};
+use anyhow::Result;
+use arbitrary::Unstructured;
+use std::collections::BTreeMap;
+use std::fmt::Debug;
+use std::time::{Duration, Instant};
+use tierdiff::wasm::Wasm;
+use tierdiff::{Campaign, Lineup, Setup, Tester};
+use tierdiff_generators::choices;
+use tierdiff_generators::wasm::{Options, generate_marked};
+use tierdiff_languages::observation::Comparison;
+use tierdiff_languages::wasm::{Binary, Case};
+
+const SMITH_SETUPS: [Smith; 5] = [
+    Smith::Random,
+    Smith::Everything(1_000),
+    Smith::StraightLine(100),
+    Smith::StraightLine(1_000),
+    Smith::StraightLine(5_000),
+];
+
+/// One operator in this many is swapped.
+const RARITY: u64 = 25;
+
+/// The options of the `power` benchmark.
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// wasmtime's C library, or the folder of its Python package
+    #[arg(long, value_name = "PATH")]
+    wasmtime: String,
+    /// Fixes the cases
+    #[arg(long, default_value_t = 1)]
+    seed: u64,
+    /// How many cases of each generator get the swap test
+    #[arg(long, default_value_t = 400)]
+    cases: u64,
+    /// How long each throughput is measured for
+    #[arg(long, default_value_t = 10)]
+    seconds: u64,
+}
+
+/// Runs it.
+pub fn main(arguments: &Arguments, setup: &Setup) -> Result<()> {
+    let cranelift = format!("wasmtime:cranelift={}", arguments.wasmtime);
+    let tester = Tester::<Wasm>::open(&cranelift.parse()?, setup)?;
+    println!(
+        "wasmtime {}, seed {}\n",
+        tester.record().version,
+        arguments.seed
+    );
+
+    let mut rows = Vec::new();
+    let mut best = (0.0, Power::default());
+    for smith in SMITH_SETUPS {
+        let mut power = Power::default();
+        for number in 0..arguments.cases {
+            power.measure(&smith.case(arguments.seed, number)?, |_, _| false, RARITY)?;
+        }
+        let rate = smith_rate(smith, &tester, arguments)?;
+        if rate.cases * power.live_per_case() > best.0 {
+            best = (rate.cases * power.live_per_case(), power.clone());
+        }
+        rows.push((
+            format!("wasm-smith {smith:?}, wasmi and Cranelift"),
+            power,
+            rate,
+        ));
+    }
+    let ours = our_power(arguments)?;
+    for (name, engine) in [
+        ("Cranelift", &*cranelift),
+        ("interp and baseline", "core:interp,baseline"),
+    ] {
+        rows.push((
+            format!("tierdiff, oracle and {name}"),
+            ours.clone(),
+            our_rate(engine, arguments, setup)?,
+        ));
+    }
+
+    println!(
+        "| | operators a case | executed | swaps seen | cases a CPU-s | engine's share | live operators a CPU-s | to wasm-smith's best |"
+    );
+    println!("|---|--:|--:|--:|--:|--:|--:|--:|");
+    for (name, power, rate) in rows {
+        let live = rate.cases * power.live_per_case();
+        let (executed, seen) = (percent(power.executed), percent(power.seen));
+        let (operators, share) = (power.operators / power.cases, 100.0 * rate.engine_share);
+        println!(
+            "| {name} | {operators} | {executed} | {seen} | {:.0} | {share:.0}% | {live:.0} | {:.1} |",
+            rate.cases,
+            live / best.0
+        );
+    }
+    breakdown("class of operator", &ours.by_kind, &best.1.by_kind);
+    breakdown("form of operand", &ours.by_form, &best.1.by_form);
+    Ok(())
+}
+
+fn percent(share: Share) -> String {
+    format!("{:.1}%", 100.0 * share.ratio())
+}
+
+fn breakdown<K: Ord + Debug>(
+    heading: &str,
+    ours: &BTreeMap<K, Share>,
+    theirs: &BTreeMap<K, Share>,
+) {
+    println!(
+        "\n| {heading} | swaps | seen | wasm-smith's best: swaps | seen |\n|---|--:|--:|--:|--:|"
+    );
+    for (key, &share) in ours {
+        let peer = theirs.get(key).copied().unwrap_or_default();
+        println!(
+            "| {key:?} | {} | {} | {} | {} |",
+            share.total,
+            percent(share),
+            peer.total,
+            percent(peer)
+        );
+    }
+}
+
+fn our_power(arguments: &Arguments) -> Result<Power> {
+    let mut power = Power::default();
+    for number in 0..arguments.cases {
+        let choices = choices(arguments.seed, number);
+        let marked = generate_marked(&mut Unstructured::new(&choices), &Options::default());
+        let case = Case::of_module(Binary::from_module(marked.module))?;
+        power.measure(
+            &case,
+            |function, position| marked.scaffolding[function][position],
+            RARITY,
+        )?;
+    }
+    Ok(power)
+}
+
+struct Rate {
+    /// Cases per CPU-second.
+    cases: f64,
+    /// The share of that time which the tiers took.
+    engine_share: f64,
+}
+
+/// A real campaign, folder and all.
+fn our_rate(engine: &str, arguments: &Arguments, setup: &Setup) -> Result<Rate> {
+    let lineup = Lineup::new(vec![Tester::<Wasm>::open(&engine.parse()?, setup)?]);
+    let scratch = tempfile::tempdir()?;
+    let mut campaign = Campaign::new(arguments.seed);
+    campaign.time = Some(Duration::from_secs(arguments.seconds));
+    campaign.jobs = 1;
+    campaign.out = Some(scratch.path().into());
+    let done = campaign
+        .run(&setup.host, &[&lineup], &mut |_| {})?
+        .totals
+        .finished;
+    Ok(Rate {
+        cases: done.cases.count() as f64 / done.cpu_seconds,
+        engine_share: done.tiers.iter().map(|tier| tier.cpu_seconds).sum::<f64>()
+            / done.cpu_seconds,
+    })
+}
+
+/// Cranelift gets the same settings and the same worker as in our own campaign.
+fn smith_rate(smith: Smith, tester: &Tester<Wasm>, arguments: &Arguments) -> Result<Rate> {
+    let (started, time) = (Instant::now(), Duration::from_secs(arguments.seconds));
+    let (mut cases, mut differing, mut in_engine) = (0, 0, Duration::ZERO);
+    let ((), cpu) = timed(tester, || {
+        while started.elapsed() < time {
+            let script = smith.case(arguments.seed, cases)?.script;
+            let expected = wasmi_run::observe(&script)?;
+            let run = tester.run(&script, tester.tiers()[0], time)?;
+            let comparison = run
+                .ending
+                .observation()
+                .map(|actual| expected.compare(actual));
+            differing += u32::from(matches!(comparison, Some(Comparison::Differs(_))));
+            in_engine += run.cpu;
+            cases += 1;
+        }
+        Ok(())
+    })?;
+    eprintln!("{smith:?}: wasmi and Cranelift differ on {differing} of {cases} modules");
+    Ok(Rate {
+        cases: cases as f64 / cpu.as_secs_f64(),
+        engine_share: in_engine.div_duration_f64(cpu),
+    })
+}
