@@ -17,14 +17,17 @@
 //! rbp - 24 ...  a slot for each local, then one for each height of the operand stack
 //! rsp ...       the arguments of calls
 //! ```
+//!
+//! Optimised code has its spill slots from rbp - 16 down instead.
 
 use std::cell::Cell;
 use std::mem::offset_of;
 
 use tierdiff_languages::observation::{Doubt, Trap};
-use tierdiff_languages::wasm::{FuncType, Stop, ValType};
+use tierdiff_languages::wasm::{FuncIdx, FuncType, Stop, ValType};
 use tierdiff_masm::Gpr::*;
 use tierdiff_masm::{Address, Bank, CallingConvention, Gpr, Location, Reg, RegSet};
+use tierdiff_optimizer::TrapCode;
 
 /// The running instance's [`Context`](crate::context::Context).
 pub const CONTEXT: Gpr = R15;
@@ -36,9 +39,6 @@ pub const TEMP: Gpr = Rax;
 pub const CALLEE: Gpr = TEMP;
 /// Why code is leaving for the host, as an [`exit_code`].
 pub const EXIT_CODE: Gpr = Rax;
-
-/// The convention of calls to and from Rust.
-pub const HOST: CallingConvention = CallingConvention::SYSTEM_V;
 
 /// The convention of calls between wasm functions.
 pub const WASM: CallingConvention = {
@@ -134,6 +134,12 @@ pub struct Function {
     pub signature: u32,
     /// Each tier's prologue sets its own bit here.
     pub tiers_run: Cell<u32>,
+    /// In tier `tiered`: the calls and loop iterations that its current tier may still run.
+    pub runs_left: Cell<i64>,
+    /// In tier `tiered`: where a call goes once it has been counted.
+    pub counted_entry: Cell<usize>,
+    /// Which function of its module it is.
+    pub index: FuncIdx,
 }
 
 /// A function's code in one tier.
@@ -142,7 +148,7 @@ pub struct Function {
 pub struct Code {
     /// The machine code to call.
     pub entry: usize,
-    /// The size of its frame.
+    /// The size of its frame, in the lower tiers.
     pub frame_bytes: u64,
     /// For an entry that many functions share: the bytecode, or which host function this is.
     pub data: usize,
@@ -163,6 +169,8 @@ pub mod callee {
     pub const CONTEXT: Address = field(offset_of!(Function, context));
     pub const SIGNATURE: Address = field(offset_of!(Function, signature));
     pub const TIERS_RUN: Address = field(offset_of!(Function, tiers_run));
+    pub const RUNS_LEFT: Address = field(offset_of!(Function, runs_left));
+    pub const COUNTED_ENTRY: Address = field(offset_of!(Function, counted_entry));
 }
 
 const DOUBTS: [Doubt; 2] = [Doubt::StackExhausted, Doubt::OutOfMemory];
@@ -181,6 +189,12 @@ pub fn exit_code(stop: Stop) -> u32 {
         }
     };
     1 + index as u32
+}
+
+/// A trap's [`exit_code`], for the optimiser.
+#[inline]
+pub fn trap_code(trap: Trap) -> TrapCode {
+    TrapCode(exit_code(trap.into()) as u8)
 }
 
 /// The inverse of [`exit_code`].

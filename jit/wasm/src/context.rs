@@ -7,14 +7,16 @@
 use std::cell::Cell;
 use std::rc::Rc;
 
-use tierdiff_languages::wasm::{FuncIdx, FuncType, GlobalIdx, ImportType, Module, PAGE_SIZE};
+use tierdiff_languages::wasm::{
+    FuncIdx, FuncType, Function, GlobalIdx, ImportType, Module, PAGE_SIZE,
+};
 use tierdiff_languages::wasm::{TableIdx, TypeIdx, ValType};
 use tierdiff_masm::Address;
 
 use crate::abi::CONTEXT;
 
 /// The index of a cell.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Field(usize);
 
 impl Field {
@@ -30,8 +32,12 @@ impl Field {
     pub const INSTANCE: Self = Self(5);
     /// The runtime's function for operators that have no code of their own.
     pub const BUILTINS: Self = Self(6);
+    /// The code that moves a running loop to the next tier.
+    pub const HOT_LOOP: Self = Self(7);
+    /// A copy of the slots of the frame that optimised code is taking over.
+    pub const LOOP_VALUES: Self = Self(8);
     /// The number of cells in the header.
-    pub const HEADER_CELLS: usize = 7;
+    pub const HEADER_CELLS: usize = 9;
 
     /// The second cell of the extent that starts here.
     #[inline]
@@ -75,14 +81,19 @@ impl std::ops::Index<Field> for Context {
     }
 }
 
-/// A module, with its index spaces joined up and its context laid out.
-pub struct Shape<'a> {
-    pub module: &'a Module,
+/// A module's index spaces, with its imports joined to what it defines.
+pub struct Spaces {
     functions: Vec<TypeIdx>,
     globals: Vec<ValType>,
-    tables: usize,
-    /// The size that the memory has at the least.
-    pub least_memory_bytes: u64,
+    /// The size that each table has at the least.
+    tables: Vec<u32>,
+    least_memory_bytes: u64,
+}
+
+/// A module, with its context laid out.
+pub struct Shape<'a> {
+    pub module: &'a Module,
+    pub spaces: Rc<Spaces>,
 }
 
 impl<'a> Shape<'a> {
@@ -95,29 +106,53 @@ impl<'a> Shape<'a> {
             .memory
             .or(imported_memory)
             .map_or(0, |limits| limits.min);
-        Self {
-            module,
+        let spaces = Spaces {
             functions: module.function_types().collect(),
             globals: module.global_types().map(|global| global.content).collect(),
-            tables: module.table_types().count(),
+            tables: module.table_types().map(|table| table.limits.min).collect(),
             least_memory_bytes: u64::from(pages) * PAGE_SIZE as u64,
-        }
+        };
+        Self::with(module, Rc::new(spaces))
+    }
+
+    /// Takes no time, given the spaces of an earlier shape of the same module.
+    pub fn with(module: &'a Module, spaces: Rc<Spaces>) -> Self {
+        Self { module, spaces }
+    }
+
+    /// The size that the memory has at the least.
+    #[inline]
+    pub fn least_memory_bytes(&self) -> u64 {
+        self.spaces.least_memory_bytes
+    }
+
+    pub fn least_elements(&self, table: TableIdx) -> u64 {
+        self.spaces.tables[table.index()].into()
+    }
+
+    pub fn defined_functions(&self) -> impl Iterator<Item = FuncIdx> + use<> {
+        (self.imported_functions() as u32..self.spaces.functions.len() as u32).map(FuncIdx)
+    }
+
+    /// The code of a function that is not imported.
+    pub fn body(&self, function: FuncIdx) -> &'a Function {
+        &self.module.functions[function.index() - self.imported_functions()]
     }
 
     pub fn imported_functions(&self) -> usize {
-        self.functions.len() - self.module.functions.len()
+        self.spaces.functions.len() - self.module.functions.len()
     }
 
     pub fn is_imported(&self, global: GlobalIdx) -> bool {
-        global.index() < self.globals.len() - self.module.globals.len()
+        global.index() < self.spaces.globals.len() - self.module.globals.len()
     }
 
     pub fn function_type(&self, function: FuncIdx) -> &'a FuncType {
-        &self.module.types[self.functions[function.index()].index()]
+        &self.module.types[self.spaces.functions[function.index()].index()]
     }
 
     pub fn global_type(&self, global: GlobalIdx) -> ValType {
-        self.globals[global.index()]
+        self.spaces.globals[global.index()]
     }
 
     pub fn global(&self, global: GlobalIdx) -> Field {
@@ -126,15 +161,15 @@ impl<'a> Shape<'a> {
 
     /// A table's extent, with its size in elements.
     pub fn table(&self, table: TableIdx) -> Field {
-        Field(Field::HEADER_CELLS + self.globals.len() + 2 * table.index())
+        Field(Field::HEADER_CELLS + self.spaces.globals.len() + 2 * table.index())
     }
 
     pub fn function(&self, function: FuncIdx) -> Field {
-        Field(self.table(TableIdx(self.tables as u32)).0 + function.index())
+        Field(self.table(TableIdx(self.spaces.tables.len() as u32)).0 + function.index())
     }
 
     pub fn signature(&self, ty: TypeIdx) -> Field {
-        Field(self.function(FuncIdx(self.functions.len() as u32)).0 + ty.index())
+        Field(self.function(FuncIdx(self.spaces.functions.len() as u32)).0 + ty.index())
     }
 
     pub fn cells(&self) -> usize {

@@ -1,9 +1,10 @@
-//! The core's WebAssembly tiers: an interpreter in machine code, and a one-pass compiler.
+//! The core's WebAssembly tiers: an interpreter in machine code, a one-pass compiler, and a front
+//! end for the shared optimiser.
 //!
 //! A [`Runtime`] is a [`Store`](tierdiff_languages::wasm::Store) that runs everything in one
-//! [`Tier`]. The tiers share a calling convention and a frame layout (`abi`), the layout of an
-//! instance (`context`) and the code for each operator (`lower`). Every check is explicit, so a
-//! signal always means a bug.
+//! [`Tier`]. The tiers share a calling convention (`abi`) and the layout of an instance (`context`).
+//! The lower two also share their frames and the code for each operator (`lower`). Every check is
+//! explicit, so a signal always means a bug.
 
 mod abi;
 mod baseline;
@@ -12,11 +13,15 @@ mod context;
 mod disassemble;
 mod interp;
 mod lower;
+mod optimizing;
 mod os;
 mod runtime;
+mod settings;
 mod tier;
 
 pub use disassemble::disassemble;
 pub use runtime::Runtime;
+pub use settings::{BadSetting, Convention, Settings, Thresholds};
 pub use tier::Tier;
-pub use tierdiff_masm::{CpuFeatures, Fault, Settings, UnknownFault};
+pub use tierdiff_masm::{CpuFeatures, Fault, UnknownFault};
+pub use tierdiff_optimizer::{Options, Pass, Passes, Rewrite};

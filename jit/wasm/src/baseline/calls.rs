@@ -1,5 +1,6 @@
 //! Parameters, calls and returns.
 
+use tierdiff_languages::observation::Doubt;
 use tierdiff_languages::wasm::{FuncIdx, FuncType, LocalIdx, TableIdx, TypeIdx, ValType};
 use tierdiff_masm::{Address, Bank, Gpr, Location, Reg};
 
@@ -17,7 +18,13 @@ const MOST_ZEROING_STORES: usize = 5;
 
 impl Compiler<'_> {
     pub(super) fn enter(&mut self, ty: &FuncType, locals: &[ValType]) {
-        calls::prologue(self, Tier::Baseline);
+        let exhausted = self.exit(Doubt::StackExhausted);
+        calls::prologue(
+            self.masm(),
+            Tier::Baseline,
+            callee::FRAME_BYTES.into(),
+            exhausted,
+        );
         self.frame
             .start(ty.params.iter().chain(locals).map(|&ty| bank(ty)));
         for (local, location) in (0..).map(LocalIdx).zip(abi::locations(&ty.params)) {

@@ -4,14 +4,17 @@
 //! block as they were when it opened, and the values that the label takes in the slots above
 //! those. If it takes just one, that is in a register.
 
+use tierdiff_languages::observation::Doubt;
 use tierdiff_languages::wasm::{BlockType, BrTable, Depth, FuncType, ValType};
 use tierdiff_masm::{Condition, Label, Operand, Predicate};
 
 use super::Compiler;
 use super::frame::Value;
-use crate::abi::{bank, first_register};
+use crate::abi::{bank, callee, first_register};
 use crate::body::check_output;
-use crate::lower::Machine;
+use crate::lower::heat::{self, Point};
+use crate::lower::{Machine, calls};
+use crate::tier::Tier;
 
 #[derive(Clone, Copy)]
 pub struct Block<'a> {
@@ -59,6 +62,43 @@ impl<'a> Compiler<'a> {
         self.open(params, params).is_loop = true;
         let label = self.label(Depth(0));
         self.fall_into(label);
+        if self.frame.is_shared {
+            self.count_iteration(params);
+        }
+    }
+
+    /// At the start of a loop: the way out to the optimiser's code, and the way in from the interpreter.
+    fn count_iteration(&mut self, params: &[ValType]) {
+        let (operation, cool) = (self.cursor.position(), self.masm().label());
+        let in_register = match *params {
+            [ty] => Some((
+                first_register(bank(ty)),
+                self.frame.slot(self.frame.height() - 1),
+            )),
+            _ => None,
+        };
+        heat::count_iteration(self.masm(), cool);
+        if let Some((register, slot)) = in_register {
+            self.frame.store(slot, Value::Reg(register));
+        }
+        let point = Point {
+            operation,
+            slots: self.frame.slots() as u32,
+        };
+        heat::leave_loop(self.masm(), point.bits().into());
+
+        let (entry, exhausted) = (self.masm().here(), self.exit(Doubt::StackExhausted));
+        self.loops.push((operation, entry));
+        calls::claim_frame(
+            self.masm(),
+            Tier::Baseline,
+            callee::FRAME_BYTES.into(),
+            exhausted,
+        );
+        if let Some((register, slot)) = in_register {
+            self.frame.load(register, Value::Memory(slot));
+        }
+        self.masm().bind(cool);
     }
 
     pub(super) fn open_if(&mut self, ty: BlockType) {

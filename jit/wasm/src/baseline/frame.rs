@@ -65,6 +65,8 @@ struct Local {
 
 pub struct Frame<'a> {
     pub masm: &'a mut MacroAssembler,
+    /// Whether another tier may take the frame over at a loop, and so needs every value in its slot.
+    pub is_shared: bool,
     registers: Registers,
     locals: Vec<Local>,
     stack: Vec<Entry>,
@@ -75,9 +77,10 @@ pub struct Frame<'a> {
 
 /// Moves and slots.
 impl<'a> Frame<'a> {
-    pub fn new(masm: &'a mut MacroAssembler) -> Self {
+    pub fn new(masm: &'a mut MacroAssembler, is_shared: bool) -> Self {
         Self {
             masm,
+            is_shared,
             registers: Registers::new(),
             locals: Vec::new(),
             stack: Vec::new(),
@@ -97,6 +100,11 @@ impl<'a> Frame<'a> {
         }));
         self.stack.clear();
         (self.settled, self.most_height) = (0, 0);
+    }
+
+    /// How many slots are in use now.
+    pub fn slots(&self) -> usize {
+        self.locals.len() + self.height()
     }
 
     /// How many slots the function has needed so far.
@@ -416,7 +424,7 @@ impl Frame<'_> {
         let first_counted = self.height() - count;
         for height in self.settled.min(first_counted)..self.height() {
             match self.stack[height].place {
-                Place::Constant(_) if height < first_counted => continue,
+                Place::Constant(_) if height < first_counted && !self.is_shared => continue,
                 Place::Local(local, _) => self.locals[local.index()].reader = None,
                 _ => {}
             }

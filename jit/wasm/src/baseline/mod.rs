@@ -1,60 +1,65 @@
 //! Tier `baseline`: a compiler that makes one pass and never goes back.
 //!
-//! An operand is not moved until something needs it (`frame`), so constants are folded (`fold`) or
+//! An operand is not moved until something needs it (`frame`), so constants are folded or
 //! become immediates, and locals are used in the registers where they already are. A comparison
 //! waits for the branch or select that follows it. Where paths meet (`control`), every value is in
 //! its frame slot, but for a lone result.
 
 mod calls;
 mod control;
-mod fold;
 mod frame;
 mod registers;
 
 use tierdiff_languages::observation::{Doubt, Trap};
-use tierdiff_languages::wasm::{FuncType, Function, GlobalIdx, Instr, MemArg, NumOp, Stop};
-use tierdiff_masm::{Address, AluOp, Bank, FloatOperand, Fpr, Gpr, Label, Linked, MacroAssembler};
+use tierdiff_languages::wasm::{FuncIdx, FuncType, GlobalIdx, Instr, MemArg, NumOp, Stop};
+use tierdiff_masm::{Address, AluOp, Bank, FloatOperand, Fpr, Gpr, Label, MacroAssembler};
 use tierdiff_masm::{Operand, Predicate, Reg, Size, Source, TestCondition, Width};
+use tierdiff_optimizer::evaluate;
 
 use self::control::Block;
 use self::frame::Frame;
-use crate::abi::{self, Code, bank};
+use crate::abi::{self, bank};
 use crate::body::{Cursor, check_output};
 use crate::context::Shape;
 use crate::lower::builtin::Request;
-use crate::lower::operator::Operator;
+use crate::lower::operator::{Operator, mir_type};
 use crate::lower::storage::{self, Access};
 use crate::lower::{self, Exits, Machine, numeric};
 
-/// Compiles the functions that a module defines. Their entries count from the start of the code.
-pub fn compile<'a>(
+/// A compiled function.
+pub struct Body {
+    pub entry: Label,
+    pub frame_bytes: u64,
+    /// If it counts its runs: the number of each `loop` instruction, and where it takes over an
+    /// interpreter's frame there.
+    pub loops: Vec<(u32, Label)>,
+}
+
+/// Starts new code with these functions.
+pub fn compile(
     shape: &Shape,
-    masm: &'a mut MacroAssembler,
-) -> Result<(Vec<Code>, Linked<'a>), Doubt> {
+    functions: impl IntoIterator<Item = FuncIdx>,
+    counts_runs: bool,
+    masm: &mut MacroAssembler,
+) -> Result<Vec<Body>, Doubt> {
     masm.clear();
     let mut compiler = Compiler {
         shape,
-        frame: Frame::new(masm),
+        frame: Frame::new(masm, counts_runs),
         exits: Exits::default(),
         cursor: Cursor::new(&[]),
         blocks: Vec::new(),
+        loops: Vec::new(),
         condition: None,
         outgoing_bytes: 0,
         reachable: true,
     };
-    let units = (shape.imported_functions() as u32..).zip(&shape.module.functions);
-    let functions: Vec<_> = units
-        .map(|(unit, function)| compiler.function(unit, function))
-        .collect::<Result<_, _>>()?;
+    let bodies = functions
+        .into_iter()
+        .map(|function| compiler.function(function))
+        .collect();
     compiler.exits.emit(compiler.frame.masm);
-
-    let linked = masm.link();
-    let code = functions.iter().map(|&(entry, frame_bytes)| Code {
-        entry: linked.offset_of(entry),
-        frame_bytes,
-        data: 0,
-    });
-    Ok((code.collect(), linked))
+    bodies
 }
 
 struct Compiler<'a> {
@@ -63,6 +68,7 @@ struct Compiler<'a> {
     exits: Exits,
     cursor: Cursor<'a>,
     blocks: Vec<Block<'a>>,
+    loops: Vec<(u32, Label)>,
     /// The top operand, while it is a comparison that the next instruction will use.
     condition: Option<Predicate>,
     outgoing_bytes: u32,
@@ -70,9 +76,12 @@ struct Compiler<'a> {
 }
 
 impl<'a> Compiler<'a> {
-    /// Gives its entry and the size of its frame.
-    fn function(&mut self, unit: u32, function: &'a Function) -> Result<(Label, u64), Doubt> {
-        let ty = &self.shape.module.types[function.ty.index()];
+    fn function(&mut self, index: FuncIdx) -> Result<Body, Doubt> {
+        let (unit, ty, function) = (
+            index.0,
+            self.shape.function_type(index),
+            self.shape.body(index),
+        );
         self.masm().set_source(Source { unit, operation: 0 });
         let entry = self.masm().here();
         self.enter(ty, &function.locals);
@@ -96,10 +105,11 @@ impl<'a> Compiler<'a> {
         if self.reachable {
             self.leave(ty);
         }
-        Ok((
+        Ok(Body {
             entry,
-            abi::frame_bytes(self.frame.most_slots(), self.outgoing_bytes),
-        ))
+            frame_bytes: abi::frame_bytes(self.frame.most_slots(), self.outgoing_bytes),
+            loops: std::mem::take(&mut self.loops),
+        })
     }
 
     #[inline]
@@ -167,11 +177,17 @@ impl<'a> Compiler<'a> {
         let (operator, arity) = (Operator::of(op), op.params().len());
         if let Some(rhs) = self.frame.constant(0)
             && let Some(lhs) = self.frame.constant(arity - 1)
-            && let Some(result) = fold::fold(operator, lhs, rhs)
+            && let (from, to) = (mir_type(op.params()[0]), mir_type(op.result()))
+            && let Some(result) = evaluate(
+                operator.in_mir(),
+                from,
+                to,
+                lhs,
+                if arity == 2 { rhs } else { 0 },
+            )
         {
             self.frame.truncate(self.frame.height() - arity);
-            self.frame
-                .push_constant(bank(op.result()), result & op.result().mask());
+            self.frame.push_constant(bank(op.result()), result);
         } else if operator == Operator::Alu(AluOp::And, Width::W32) && self.next_takes_condition() {
             let (mask, value) = (self.pop_integer(), self.pop_integer());
             self.condition = Some(Predicate::Test(
@@ -197,7 +213,7 @@ impl<'a> Compiler<'a> {
     fn access(&self, argument: MemArg, bytes: u32) -> Access {
         Access {
             reach: storage::reach(argument, bytes).into(),
-            least_memory_bytes: self.shape.least_memory_bytes,
+            least_memory_bytes: self.shape.least_memory_bytes(),
         }
     }
 

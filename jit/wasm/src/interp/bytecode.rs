@@ -76,6 +76,8 @@ basic_handlers! {
     /// The operand is the request, and the slot is that of its first operand.
     Builtin,
     Unreachable,
+    /// Starts a loop in tier `tiered`. The operand is the point.
+    CountIteration,
 }
 
 impl Handler {

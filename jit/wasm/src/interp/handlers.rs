@@ -2,7 +2,7 @@
 
 use std::mem::offset_of;
 
-use tierdiff_languages::observation::Trap;
+use tierdiff_languages::observation::{Doubt, Trap};
 use tierdiff_languages::wasm::Stop;
 use tierdiff_masm::Gpr::{Rbp, Rsp};
 use tierdiff_masm::{Address, Bank, Condition, FloatOperand, Fpr, Gpr, Label, Linked};
@@ -12,7 +12,7 @@ use super::bytecode::{Basic, Handler, Op};
 use crate::abi::{CALLEE, CONTEXT, SAVED_PLACE, TEMP, callee};
 use crate::lower::operator::Operator;
 use crate::lower::storage::{self, Access};
-use crate::lower::{self, Exits, Machine, builtin, calls, numeric};
+use crate::lower::{self, Exits, Machine, builtin, calls, heat, numeric};
 use crate::tier::Tier;
 
 // The first three are callee-saved in every host convention, so builtins keep them.
@@ -94,7 +94,13 @@ struct Writer<'a> {
 impl Writer<'_> {
     fn entry(&mut self) {
         self.masm.set_source(ENTRY_SOURCE);
-        calls::prologue(self, Tier::Interp);
+        let exhausted = self.exit(Doubt::StackExhausted);
+        calls::prologue(
+            self.masm,
+            Tier::Interp,
+            callee::FRAME_BYTES.into(),
+            exhausted,
+        );
         calls::store_image(self.masm);
         self.masm.load_ptr(PLACE, callee::DATA);
         self.masm.label_address(BASE, self.entry);
@@ -201,6 +207,12 @@ impl Writer<'_> {
             }
             Basic::MemorySize => storage::memory_size(self),
             Basic::Builtin => builtin::call(self.masm, OPERAND.into(), IN_SLOT),
+            Basic::CountIteration => {
+                let cool = self.masm.label();
+                heat::count_iteration(self.masm, cool);
+                heat::leave_loop(self.masm, OPERAND.into());
+                self.masm.bind(cool);
+            }
             Basic::Jump | Basic::Return | Basic::Unreachable => {
                 unreachable!("{basic:?} never goes on")
             }

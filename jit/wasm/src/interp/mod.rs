@@ -7,10 +7,8 @@ mod bytecode;
 mod handlers;
 mod translate;
 
-use std::io;
-
 use tierdiff_languages::observation::Doubt;
-use tierdiff_masm::{CodeMemory, MacroAssembler};
+use tierdiff_masm::{CodeMemory, MacroAssembler, Settings};
 
 pub use self::bytecode::{Handler, Op};
 pub use self::handlers::{ENTRY_SOURCE, Handlers};
@@ -19,34 +17,43 @@ use crate::abi::Code;
 use crate::context::Shape;
 
 /// The installed handlers, and the bytecode of all instances.
+#[derive(Default)]
 pub struct Interpreter {
-    handlers: Handlers,
-    entry: usize,
+    /// The handlers and their entry, for all the settings that have been used.
+    versions: Vec<(Settings, Handlers, usize)>,
+    memory: CodeMemory,
     programs: Vec<Vec<Op>>,
     spare_programs: Vec<Vec<Op>>,
 }
 
 impl Interpreter {
-    /// Assembles the handlers into `memory`, which must keep them as long as this lives.
-    pub fn new(masm: &mut MacroAssembler, memory: &mut CodeMemory) -> io::Result<Self> {
-        let (handlers, linked) = Handlers::assemble(masm);
-        let entry = memory.install(linked.bytes())? as usize;
-        Ok(Self {
-            handlers,
-            entry,
-            programs: Vec::new(),
-            spare_programs: Vec::new(),
-        })
-    }
-
     /// The code of each function that the module defines, which lasts until [`Self::reset`].
-    pub fn load(&mut self, shape: &Shape) -> Result<Vec<Code>, Doubt> {
+    /// `masm` has these settings, and is used only the first time that they are.
+    pub fn load(
+        &mut self,
+        shape: &Shape,
+        masm: &mut MacroAssembler,
+        settings: Settings,
+        counts_runs: bool,
+    ) -> Result<Vec<Code>, Doubt> {
+        let (_, handlers, entry) = match self.versions.iter().find(|version| version.0 == settings)
+        {
+            Some(version) => version,
+            None => {
+                let (handlers, linked) = Handlers::assemble(masm);
+                let entry = self
+                    .memory
+                    .install(linked.bytes())
+                    .or(Err(Doubt::OutOfMemory))?;
+                self.versions.push_mut((settings, handlers, entry as usize))
+            }
+        };
         let mut program = self.spare_programs.pop().unwrap_or_default();
         program.clear();
-        let bodies = translate(shape, &self.handlers, &mut program, |_, _| {})?;
+        let bodies = translate(shape, handlers, counts_runs, &mut program, |_, _| {})?;
         let program = self.programs.push_mut(program);
         let code = bodies.iter().map(|body| Code {
-            entry: self.entry,
+            entry: *entry,
             frame_bytes: body.frame_bytes,
             data: program[body.start..].as_ptr() as usize,
         });

@@ -10,6 +10,7 @@ use crate::abi::{self, IMAGE_BYTES, INCOMING, slot_offset};
 use crate::body::{Cursor, check_output};
 use crate::context::Shape;
 use crate::lower::builtin::Request;
+use crate::lower::heat::Point;
 use crate::lower::storage::reach;
 
 /// A translated function.
@@ -24,12 +25,14 @@ pub struct Body {
 pub fn translate(
     shape: &Shape,
     handlers: &Handlers,
+    counts_runs: bool,
     program: &mut Vec<Op>,
     mut on_source: impl FnMut(Source, usize),
 ) -> Result<Vec<Body>, Doubt> {
     let mut translator = Translator {
         shape,
         handlers,
+        counts_runs,
         program,
         blocks: Vec::new(),
         height: 0,
@@ -78,6 +81,7 @@ impl Block {
 struct Translator<'a> {
     shape: &'a Shape<'a>,
     handlers: &'a Handlers,
+    counts_runs: bool,
     program: &'a mut Vec<Op>,
     blocks: Vec<Block>,
     /// The slots in use, those of the locals included.
@@ -117,6 +121,13 @@ impl Translator<'_> {
         while let Some(instr) = cursor.advance() {
             on_operation(cursor.position(), self.program.len());
             self.instruction(instr, ty);
+            if self.counts_runs && matches!(instr, Instr::Loop(_)) {
+                let point = Point {
+                    operation: cursor.position(),
+                    slots: Point::INTERPRETED,
+                };
+                self.operate(Basic::CountIteration, point.bits(), (0, 0));
+            }
             check_output(self.program.len())?;
             self.most_height = self.most_height.max(self.height);
             if !self.reachable {

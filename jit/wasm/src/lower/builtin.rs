@@ -1,9 +1,9 @@
 //! The operators that the runtime carries out: growth and the bulk operations.
 
 use tierdiff_languages::wasm::Instr;
-use tierdiff_masm::{Address, Condition, MacroAssembler, Operand};
+use tierdiff_masm::{Address, MacroAssembler, Operand};
 
-use crate::abi::{CONTEXT, EXIT_CODE, HOST, MEMORY};
+use crate::abi::WASM;
 use crate::context::Field;
 
 /// Which of them.
@@ -31,13 +31,6 @@ pub struct Request {
     pub table: u16,
     /// The segment, or the table read from.
     pub source: u32,
-}
-
-/// What the runtime answers.
-#[repr(C)]
-pub struct Reply {
-    pub exit_code: u64,
-    pub result: u64,
 }
 
 impl Request {
@@ -80,20 +73,14 @@ impl Request {
 }
 
 /// Calls the runtime with the three slots from `first` on, whether or not all hold operands. The
-/// result replaces the first, which must be in the frame. Only the host's callee-saved registers
-/// survive.
+/// result replaces the first, which must be in the frame. Only the registers that both of the host's
+/// conventions keep survive.
 pub fn call(masm: &mut MacroAssembler, request: Operand, first: Address) {
-    let arguments = HOST.integer_arguments;
-    masm.move_ptr(arguments[0], CONTEXT);
-    masm.move64(arguments[1], request);
-    for (slot, &argument) in (0..3).zip(&arguments[2..]) {
+    let arguments = WASM.integer_arguments;
+    masm.move64(arguments[0], request);
+    for (slot, &argument) in (0..3).zip(&arguments[1..]) {
         masm.load64(argument, first.offset(-8 * slot));
     }
     masm.call_to(Field::BUILTINS.address());
-    let succeeded = masm.label();
-    masm.branch32(Condition::Equal, EXIT_CODE, 0, succeeded);
-    masm.jump_to(Field::EXIT.address());
-    masm.bind(succeeded);
-    masm.store64(first, HOST.integer_results[1]);
-    masm.load_ptr(MEMORY, Field::MEMORY.address());
+    masm.store64(first, WASM.integer_results[0]);
 }

@@ -1,9 +1,9 @@
 //! Entering, calling and leaving functions.
 
-use tierdiff_languages::observation::{Doubt, Trap};
+use tierdiff_languages::observation::Trap;
 use tierdiff_masm::Gpr::{Rbp, Rbx, Rsp};
 use tierdiff_masm::{
-    Address, AluOp, Condition, Location, MacroAssembler, Operand, Reg, Scale, Width,
+    Address, AluOp, Condition, Label, Location, MacroAssembler, Operand, Reg, Scale, Width,
 };
 
 use super::{Machine, storage};
@@ -14,13 +14,16 @@ use crate::context::Field;
 use crate::tier::Tier;
 
 /// Builds the frame if the stack has room for it. It keeps the arguments and [`CALLEE`].
-pub fn prologue(machine: &mut impl Machine, tier: Tier) {
-    let exhausted = machine.exit(Doubt::StackExhausted);
-    let masm = machine.masm();
+pub fn prologue(masm: &mut MacroAssembler, tier: Tier, frame_bytes: Operand, exhausted: Label) {
     masm.enter_frame();
     masm.push(CALLEE);
+    claim_frame(masm, tier, frame_bytes, exhausted);
+}
+
+/// Makes the current frame one of this tier, for the function in [`CALLEE`].
+pub fn claim_frame(masm: &mut MacroAssembler, tier: Tier, frame_bytes: Operand, exhausted: Label) {
     masm.alu_in_memory(AluOp::Or, Width::W32, callee::TIERS_RUN, tier.bit());
-    masm.sub_ptr(Rbx, Rbp, callee::FRAME_BYTES);
+    masm.sub_ptr(Rbx, Rbp, frame_bytes);
     masm.branch_ptr(
         Condition::Less,
         Rbx,

@@ -1,4 +1,4 @@
-//! The machine code of each operator, written once for all tiers.
+//! The machine code of each operator, written once for the two lower tiers.
 //!
 //! A tier supplies a [`Machine`], which knows where operands are. The interpreter's hands out frame
 //! slots and has its immediates in registers or bytecode; the baseline compiler's hands out whatever
@@ -6,6 +6,7 @@
 
 pub mod builtin;
 pub mod calls;
+pub mod heat;
 pub mod numeric;
 pub mod operator;
 pub mod storage;

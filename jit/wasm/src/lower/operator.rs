@@ -1,9 +1,13 @@
 //! Each numeric operator in the MacroAssembler's terms.
 
+use tierdiff_languages::observation::Trap;
 use tierdiff_languages::wasm::{NumOp, ValType};
 use tierdiff_masm::Sign::{self, Signed, Unsigned};
 use tierdiff_masm::{AluOp, Condition, Division, FloatBinary, FloatCondition, FloatUnary};
 use tierdiff_masm::{Precision, Shift, Size, UnaryOp, Width};
+use tierdiff_optimizer::{Hazards, Op, Type};
+
+use crate::abi::trap_code;
 
 /// A family of operators that is compiled alike. A conversion gives its source first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,6 +48,16 @@ pub const fn precision_of(ty: ValType) -> Precision {
     }
 }
 
+#[inline]
+pub const fn mir_type(ty: ValType) -> Type {
+    match ty {
+        ValType::I32 => Type::I32,
+        ValType::F32 => Type::F32,
+        ValType::F64 => Type::F64,
+        ValType::I64 | ValType::FuncRef | ValType::ExternRef => Type::I64,
+    }
+}
+
 /// Built at compile time, as a lookup is much faster than the unpredictable `match`.
 static OPERATORS: [Operator; NumOp::ALL.len()] = {
     let mut table = [Operator::IsZero(Width::W32); NumOp::ALL.len()];
@@ -59,6 +73,40 @@ impl Operator {
     #[inline]
     pub fn of(op: NumOp) -> Self {
         OPERATORS[op as usize]
+    }
+
+    /// The same in MIR, where a test for zero has that as its second operand.
+    #[inline]
+    pub fn in_mir(self) -> Op {
+        match self {
+            Self::Alu(op, _) => Op::Alu(op),
+            Self::Divide(op, _) => {
+                let overflow = op.is_signed().then(|| trap_code(Trap::IntegerOverflow));
+                Op::Divide(
+                    op,
+                    Hazards {
+                        zero: Some(trap_code(Trap::DivideByZero)),
+                        overflow,
+                    },
+                )
+            }
+            Self::Shift(op, _) => Op::Shift(op),
+            Self::Unary(op, _) => Op::Unary(op),
+            Self::IsZero(_) => Op::Compare(Condition::Equal),
+            Self::Compare(condition, _) => Op::Compare(condition),
+            Self::Extend(from, sign, _) => Op::Extend(from, sign),
+            Self::FloatBinary(op, _) => Op::FloatBinary(op),
+            Self::FloatUnary(op, _) => Op::FloatUnary(op),
+            Self::FloatCompare(condition, _) => Op::FloatCompare(condition),
+            Self::Truncate(_, (sign, _)) => Op::Truncate(
+                sign,
+                Some([Trap::InvalidConversion, Trap::IntegerOverflow].map(trap_code)),
+            ),
+            Self::Saturate(_, (sign, _)) => Op::Truncate(sign, None),
+            Self::ToFloat((sign, _), _) => Op::ToFloat(sign),
+            Self::ChangePrecision(_) => Op::ChangePrecision,
+            Self::ToBits(_) | Self::FromBits(_) => Op::Bitcast,
+        }
     }
 
     const fn describe(op: NumOp) -> Self {

@@ -24,7 +24,7 @@ pub fn reach(argument: MemArg, bytes: u32) -> i64 {
     i64::from(argument.offset) + i64::from(bytes)
 }
 
-fn size_of(bytes: u32) -> Size {
+pub fn size_of(bytes: u32) -> Size {
     [Size::S8, Size::S16, Size::S32, Size::S64][bytes.trailing_zeros() as usize]
 }
 

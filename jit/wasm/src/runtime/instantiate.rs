@@ -7,11 +7,14 @@ use tierdiff_languages::observation::Doubt;
 use tierdiff_languages::wasm::*;
 
 use super::Runtime;
+use super::compilers::Entries;
 use super::memory::Memory;
 use super::objects::{Global, InstanceState, Objects};
 use super::table::Table;
+use crate::abi::Code;
 use crate::context::{Field, Shape};
 use crate::lower::builtin::Request;
+use crate::tier::Tier;
 
 impl Runtime {
     /// Adds all that the module defines after its imports, and fills in its context.
@@ -22,7 +25,7 @@ impl Runtime {
     ) -> Result<Instance, Doubt> {
         let shape = Shape::of(module);
         let context = self.gateway.new_context(shape.cells());
-        let code = self.compile(&shape)?;
+        let code = self.objects.compilers.load(&shape, self.tier)?;
         let objects = &mut self.objects;
         context[Field::INSTANCE].set(objects.instances.len() as u64);
 
@@ -46,11 +49,16 @@ impl Runtime {
         for (index, ty) in (0..).map(TypeIdx).zip(&module.types) {
             context[shape.signature(index)].set(objects.signatures.intern(ty).into());
         }
-        for (function, code) in module.functions.iter().zip(code) {
-            let signature = context[shape.signature(function.ty)].get() as u32;
-            instance
-                .funcs
-                .push(objects.add_function(code, &context, signature));
+        for (index, code) in shape.defined_functions().zip(code) {
+            let signature = context[shape.signature(shape.body(index).ty)].get() as u32;
+            let function = objects.add_function(code, &context, signature, index);
+            if self.tier == Tier::Tiered {
+                let entry = self.gateway.stubs.counted_entry;
+                objects.functions[function.index()]
+                    .code
+                    .set(Code { entry, ..code });
+            }
+            instance.funcs.push(function);
         }
         for (index, &function) in (0..).map(FuncIdx).zip(&instance.funcs) {
             context[shape.function(index)].set(objects.reference_to(function));
@@ -84,7 +92,9 @@ impl Runtime {
         objects.instances.push(InstanceState {
             module: module.clone(),
             addresses: instance.clone(),
-            _context: context,
+            context,
+            spaces: shape.spaces,
+            entries: Entries::default(),
             elements,
             data_dropped: vec![false; module.data.len()],
         });

@@ -1,100 +1,113 @@
 //! The store: instances and what they own, and the way into their code.
 
 mod builtins;
+mod compilers;
 mod gateway;
+mod host;
 mod instantiate;
 mod memory;
 mod objects;
+mod stubs;
 mod table;
 
 use std::io;
 use std::sync::Arc;
+use std::time::Duration;
 
-use tierdiff_languages::observation::{Doubt, HostCall};
-use tierdiff_languages::wasm::{FuncAddr, FuncType, GlobalAddr, Instance, MemoryAddr, Module};
+use tierdiff_languages::observation::HostCall;
+use tierdiff_languages::wasm::{
+    FuncAddr, FuncIdx, FuncType, GlobalAddr, Instance, MemoryAddr, Module,
+};
 use tierdiff_languages::wasm::{Stop, Store, TableAddr, Value};
-use tierdiff_masm::{CodeMemory, MacroAssembler, Settings};
+use tierdiff_optimizer::Rewrite;
 
 use self::gateway::Gateway;
 use self::objects::Objects;
 use crate::abi::Code;
-use crate::baseline;
-use crate::context::Shape;
-use crate::interp::Interpreter;
+use crate::settings::Settings;
 use crate::tier::Tier;
 
 /// A store whose functions all run in one tier, on a stack of its own.
 pub struct Runtime {
     tier: Tier,
-    masm: MacroAssembler,
-    /// The gateway and the interpreter, which outlast every instance.
-    _lasting_code: CodeMemory,
-    compiled_code: CodeMemory,
-    interpreter: Interpreter,
     gateway: Gateway,
     objects: Objects,
 }
 
 impl Runtime {
-    /// Maps a stack, and assembles the interpreter and the code between wasm and the host.
+    /// Maps a stack, and assembles the code between wasm and the host.
     pub fn new(tier: Tier, settings: Settings) -> io::Result<Runtime> {
-        let mut masm = MacroAssembler::new(&settings);
-        let mut lasting_code = CodeMemory::default();
-        Ok(Runtime {
+        let mut runtime = Runtime {
             tier,
-            interpreter: Interpreter::new(&mut masm, &mut lasting_code)?,
-            gateway: Gateway::new(&mut masm, &mut lasting_code)?,
-            masm,
-            _lasting_code: lasting_code,
-            compiled_code: CodeMemory::default(),
-            objects: Objects::default(),
-        })
+            gateway: Gateway::new()?,
+            objects: Objects::new(),
+        };
+        runtime.configure(&settings)?;
+        Ok(runtime)
     }
 
-    /// Forgets all instances. Mappings and buffers are kept for the next ones.
+    /// Resets the runtime, and gives it other settings. What has to be assembled for some CPU
+    /// features and convention is kept, so this costs next to nothing when they come again.
+    pub fn configure(&mut self, settings: &Settings) -> io::Result<()> {
+        self.objects.compilers.settings = settings.clone();
+        self.reset();
+        self.gateway
+            .configure(settings, &mut self.objects.compilers.masm)
+    }
+
+    /// Forgets all instances, and refills the optimiser's fuel. Mappings and buffers are kept.
     pub fn reset(&mut self) {
         self.objects.clear();
-        self.compiled_code.reset();
-        self.interpreter.reset();
     }
 
     /// Whether, since the last reset, some function has run in this runtime's tier and none in
-    /// another. The proof is a mark that each tier's own prologue leaves in the function's record.
+    /// another; for [`Tier::Tiered`], whether some function has run in more than one. The proof is a
+    /// mark that each tier's own code leaves in the function's record.
     pub fn ran_in_tier(&self) -> bool {
-        let marks = self
+        let mut marks = self
             .objects
             .functions
             .iter()
             .map(|function| function.tiers_run.get());
-        marks.fold(0, |all, mark| all | mark) == self.tier.bit()
+        match self.tier {
+            Tier::Tiered => marks.any(|mark| mark.count_ones() > 1),
+            tier => marks.fold(0, |all, mark| all | mark) == tier.bit(),
+        }
     }
 
-    /// The code of each function that a module defines.
-    fn compile(&mut self, shape: &Shape) -> Result<Vec<Code>, Doubt> {
-        match self.tier {
-            Tier::Interp => self.interpreter.load(shape),
-            Tier::Baseline => {
-                let (mut code, linked) = baseline::compile(shape, &mut self.masm)?;
-                let installed = self.compiled_code.install(linked.bytes());
-                let start = installed.or(Err(Doubt::OutOfMemory))? as usize;
-                code.iter_mut().for_each(|code| code.entry += start);
-                Ok(code)
-            }
-        }
+    /// The tiers whose code a function has run in, other than inlined, lowest first.
+    pub fn tiers_run(&self, function: FuncAddr) -> Vec<Tier> {
+        let mark = self.objects.functions[function.index()].tiers_run.get();
+        Tier::ALL
+            .iter()
+            .copied()
+            .filter(|tier| mark & tier.bit() != 0)
+            .collect()
+    }
+
+    /// The optimiser's rewrites since the last reset, in order. The same steps with fuel `n`
+    /// perform exactly the first `n` of them.
+    pub fn rewrites(&self) -> &[Rewrite] {
+        self.objects.compilers.optimizer.rewrites()
+    }
+
+    /// The time that has passed in the optimiser's register allocator since the last reset.
+    pub fn allocation_time(&self) -> Duration {
+        self.objects.compilers.optimizer.allocation_time()
     }
 }
 
 impl Store for Runtime {
     fn add_logger(&mut self, name: &str, ty: &FuncType) -> FuncAddr {
         let code = Code {
-            entry: self.gateway.logger_entry,
+            entry: self.gateway.stubs.logger,
             frame_bytes: 0,
             data: self.objects.logger_names.len(),
         };
         self.objects.logger_names.push(name.into());
         let signature = self.objects.signatures.intern(ty);
         self.objects
-            .add_function(code, &self.gateway.host_context, signature)
+            .add_function(code, &self.gateway.host_context, signature, FuncIdx(0))
     }
 
     fn instantiate(&mut self, module: &Arc<Module>, imports: Instance) -> Result<Instance, Stop> {

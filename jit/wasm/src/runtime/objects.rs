@@ -6,19 +6,20 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use tierdiff_languages::observation::HostCall;
-use tierdiff_languages::wasm::{FuncAddr, FuncType, Instance, Module, ValType};
+use tierdiff_languages::wasm::{FuncAddr, FuncIdx, FuncType, Instance, Module, ValType};
 
+use super::compilers::{Compilers, Entries};
 use super::memory::Memory;
 use super::table::Table;
 use crate::abi::{Code, Function};
-use crate::context::{Context, Field};
+use crate::context::{Context, Field, Spaces};
 use crate::os::Pages;
 
 /// How many linear memories' mappings are kept over a reset.
 const MOST_SPARE_MAPPINGS: usize = 4;
 
-#[derive(Default)]
 pub struct Objects {
+    pub compilers: Compilers,
     pub functions: Vec<Rc<Function>>,
     pub globals: Vec<Global>,
     pub tables: Vec<Table>,
@@ -32,7 +33,23 @@ pub struct Objects {
 }
 
 impl Objects {
+    pub fn new() -> Self {
+        Self {
+            compilers: Compilers::new(),
+            functions: Vec::new(),
+            globals: Vec::new(),
+            tables: Vec::new(),
+            memories: Vec::new(),
+            instances: Vec::new(),
+            signatures: Signatures::default(),
+            logger_names: Vec::new(),
+            host_calls: Vec::new(),
+            spare_mappings: Vec::new(),
+        }
+    }
+
     pub fn clear(&mut self) {
+        self.compilers.reset();
         let room = MOST_SPARE_MAPPINGS - self.spare_mappings.len();
         let wiped = self
             .memories
@@ -51,13 +68,21 @@ impl Objects {
     }
 
     /// The context must live as long as the function.
-    pub fn add_function(&mut self, code: Code, context: &Context, signature: u32) -> FuncAddr {
-        let (code, context) = (Cell::new(code), context.address());
+    pub fn add_function(
+        &mut self,
+        code: Code,
+        context: &Context,
+        signature: u32,
+        index: FuncIdx,
+    ) -> FuncAddr {
         self.functions.push(Rc::new(Function {
-            code,
-            context,
+            code: Cell::new(code),
+            context: context.address(),
             signature,
             tiers_run: Cell::new(0),
+            runs_left: Cell::new(self.compilers.settings.thresholds.baseline.into()),
+            counted_entry: Cell::new(code.entry),
+            index,
         }));
         FuncAddr(self.functions.len() as u32 - 1)
     }
@@ -76,12 +101,14 @@ impl Global {
     }
 }
 
-/// What builtins need of an instance.
+/// What builtins and the compilers need of an instance.
 pub struct InstanceState {
     pub module: Arc<Module>,
     pub addresses: Instance,
     /// Its functions point at this.
-    pub _context: Context,
+    pub context: Context,
+    pub spaces: Rc<Spaces>,
+    pub entries: Entries,
     /// The references of each element segment; none once it is dropped.
     pub elements: Vec<Vec<u64>>,
     pub data_dropped: Vec<bool>,

@@ -1,86 +1,135 @@
 //! Each named fault gives a wrong result in the tiers that it should, and only when it is on.
+//! Bisection on fuel names the rewrite that one in the optimiser belongs to.
 
-use tierdiff_jit_wasm::{Fault, Runtime, Settings, Tier};
+use tierdiff_jit_wasm::Tier::{Baseline, Interp, Optimizing};
+use tierdiff_jit_wasm::{Fault, Rewrite, Tier};
 use tierdiff_languages::wasm::Case;
 
-use crate::{check, failures};
+use crate::{check, failures, runtime};
 
-/// A function of one parameter with an argument and the right result, and the tiers that go wrong.
-fn witness(fault: Fault) -> ([&'static str; 5], &'static [Tier]) {
-    let baseline: &[Tier] = &[Tier::Baseline];
-    match fault {
-        Fault::ClzWidth => (["i32", "i32", "local.get 0 i32.clz", "1", "31"], Tier::ALL),
-        Fault::RotateMask => (
-            [
-                "i64",
-                "i64",
-                "local.get 0 i64.const 33 i64.rotl",
-                "1",
-                "0x200000000",
-            ],
-            baseline,
-        ),
-        Fault::Imm32Sign => (
-            [
-                "i64",
-                "i64",
-                "local.get 0 i64.const 0x80000000 i64.or",
-                "1",
-                "0x80000001",
-            ],
-            baseline,
-        ),
-        Fault::FloatNeParity => (
-            ["f64", "i32", "local.get 0 local.get 0 f64.ne", "nan", "1"],
-            Tier::ALL,
-        ),
-        Fault::LazyLocal => (
-            [
-                "i32",
-                "i32",
-                "local.get 0 i32.const 2 local.set 0",
-                "1",
-                "1",
-            ],
-            baseline,
-        ),
-        Fault::DivShift => (
-            [
-                "i32",
-                "i32",
-                "local.get 0 i32.const 4 i32.div_s",
-                "-7",
-                "-1",
-            ],
-            baseline,
-        ),
+/// A function of one parameter that a fault breaks.
+struct Witness {
+    /// The parameter's type and the argument.
+    argument: &'static str,
+    body: &'static str,
+    /// The result's type and value, or a trap.
+    expected: &'static str,
+    tiers: &'static [Tier],
+    guilty: Option<&'static str>,
+}
+
+impl Witness {
+    fn text(&self) -> String {
+        let (param, argument) = self.argument.split_once(' ').unwrap();
+        let (result, expected) = self.expected.split_once(' ').unwrap();
+        let invoke = format!(r#"(invoke "f" ({param}.const {argument}))"#);
+        let assertion = match expected.starts_with('"') {
+            true => format!("(assert_trap {invoke} {expected})"),
+            false => format!("(assert_return {invoke} ({result}.const {expected}))"),
+        };
+        format!(
+            r#"(module (memory 1) (global (mut i32) (i32.const 0))
+                 (func $count (result i32) (local i32) (local.tee 0 (i32.add (local.get 0) (i32.const 1))))
+                 (func (export "f") (param {param}) (result {result}) (local i32) {}))
+               {assertion}"#,
+            self.body
+        )
     }
+}
+
+#[rustfmt::skip]
+fn witness(fault: Fault) -> Option<Witness> {
+    let emitted = |tiers, argument, body, expected| Witness { argument, body, expected, tiers, guilty: None };
+    let rewritten = |guilty, argument, body, expected| Witness { argument, body, expected, tiers: &[Optimizing], guilty: Some(guilty) };
+    let (all, compilers) = (&[Interp, Baseline, Optimizing], &[Baseline, Optimizing]);
+    Some(match fault {
+        Fault::ClzWidth => emitted(all, "i32 1", "local.get 0 i32.clz", "i32 31"),
+        Fault::RotateMask => emitted(compilers, "i64 1", "local.get 0 i64.const 33 i64.rotl", "i64 0x200000000"),
+        Fault::Imm32Sign => emitted(compilers, "i64 1", "local.get 0 i64.const 0x80000000 i64.or", "i64 0x80000001"),
+        Fault::FloatNeParity => emitted(all, "f64 nan", "local.get 0 local.get 0 f64.ne", "i32 1"),
+        Fault::LazyLocal => emitted(&[Baseline], "i32 1", "local.get 0 i32.const 2 local.set 0", "i32 1"),
+        Fault::DivShift => emitted(&[Baseline], "i32 -7", "local.get 0 i32.const 4 i32.div_s", "i32 -1"),
+        Fault::InlineStaleLocals => rewritten("inline/call", "i32 3",
+            "loop (result i32) call $count (br_if 0 (local.tee 0 (i32.sub (local.get 0) (i32.const 1)))) end", "i32 1"),
+        Fault::FoldShiftWidth => rewritten("fold/evaluate", "i64 2",
+            "(i64.add (local.get 0) (i64.shl (i64.const 1) (i64.const 40)))", "i64 0x10000000002"),
+        Fault::FoldZeroSign => rewritten("fold/float-identity", "f64 -0", "(f64.add (f64.sqrt (local.get 0)) (f64.const 0))", "f64 0"),
+        Fault::MirrorUnsigned => rewritten("fold/constant-right", "i32 9", "(i32.le_u (i32.const 9) (local.get 0))", "i32 1"),
+        Fault::NumberShiftSign => rewritten("gvn/reuse-value", "i32 -1",
+            "(i32.sub (i32.shr_u (local.get 0) (i32.const 31)) (i32.shr_s (local.get 0) (i32.const 31)))", "i32 2"),
+        Fault::ForwardAlias => rewritten("loads/forward-store", "i32 8",
+            "(i32.store (i32.const 8) (i32.const 1)) (i32.store (local.get 0) (i32.const 2)) (i32.load (i32.const 8))", "i32 2"),
+        Fault::RangeOverflow => rewritten("ranges/known-value", "i32 255",
+            "(i32.lt_s (i32.add (i32.and (local.get 0) (i32.const 255)) (i32.const 0x7fffffff)) (i32.const 0))", "i32 1"),
+        Fault::RangeOffByOne => rewritten("ranges/known-value", "i32 5",
+            "(if (result i32) (i32.le_s (local.get 0) (i32.const 5)) (then (i32.eq (local.get 0) (i32.const 5))) (else (i32.const 7)))", "i32 1"),
+        Fault::MagicCorrection => rewritten("strength/divide-by-multiply", "i32 0xfffffffb", "(i32.div_u (local.get 0) (i32.const 7))", "i32 613566755"),
+        Fault::HoistWritten => rewritten("licm/hoist-load", "i32 3",
+            "(loop (local.set 1 (global.get 0))
+               (if (local.tee 0 (i32.sub (local.get 0) (i32.const 1))) (then (global.set 0 (i32.const 6)) (br 1))))
+             local.get 1", "i32 6"),
+        Fault::DeadTrap => rewritten("dce/dead-values", "i32 0",
+            "(drop (i32.rem_u (i32.const 1) (local.get 0))) i32.const 1", "i32 \"integer divide by zero\""),
+        Fault::FoldPastStore => rewritten("select/fold-load", "i32 4",
+            "global.get 0 (global.set 0 (local.get 0)) local.get 0 i32.add", "i32 4"),
+        _ if fault.breaks_convention() => return None,
+        _ => panic!("{fault} has no witness"),
+    })
+}
+
+fn witnesses() -> impl Iterator<Item = (Fault, Witness)> {
+    Fault::ALL
+        .iter()
+        .filter_map(|&fault| Some((fault, witness(fault)?)))
 }
 
 #[test]
 fn each_fault_shows_on_its_own_witness_and_on_no_other() {
-    for &witnessed in Fault::ALL {
-        let ([param, result, body, argument, expected], tiers) = witness(witnessed);
-        let text = format!(
-            r#"(module (func (export "f") (param {param}) (result {result}) {body}))
-               (assert_return (invoke "f" ({param}.const {argument})) ({result}.const {expected}))"#
-        );
-        check(&text);
-        let case = Case::from_text(&text).unwrap();
-        for &fault in Fault::ALL {
-            for tier in Tier::ALL {
-                let settings = Settings {
-                    fault: Some(fault),
-                    ..Settings::default()
-                };
-                let is_wrong =
-                    !failures(&case, &mut Runtime::new(*tier, settings).unwrap()).is_empty();
-                let should_be = fault == witnessed && tiers.contains(tier);
+    for (witnessed, witness) in witnesses() {
+        check(&witness.text());
+        let case = Case::from_text(&witness.text()).unwrap();
+        for tier in [Interp, Baseline, Optimizing] {
+            let mut runtime = runtime(tier, "default");
+            for (fault, _) in witnesses() {
+                runtime
+                    .configure(&format!("fault={fault} verify=on").parse().unwrap())
+                    .unwrap();
+                let is_wrong = !failures(&case, &mut runtime).is_empty();
+                let should_be = fault == witnessed && witness.tiers.contains(&tier);
                 assert_eq!(
                     is_wrong, should_be,
                     "{fault} in {tier:?}, on the witness of {witnessed}"
                 );
             }
         }
+    }
+}
+
+/// The rewrite that turns a right result into a wrong one, unless it is wrong without any.
+fn blame(case: &Case, fault: Fault) -> Option<Rewrite> {
+    let mut runtime = runtime(Optimizing, &format!("fault={fault}"));
+    assert!(!failures(case, &mut runtime).is_empty());
+    let rewrites = runtime.rewrites().to_vec();
+    let amounts: Vec<_> = (0..rewrites.len()).collect();
+    let least_wrong = amounts.partition_point(|&fuel| {
+        runtime
+            .configure(&format!("fault={fault} fuel={fuel}").parse().unwrap())
+            .unwrap();
+        let is_right = failures(case, &mut runtime).is_empty();
+        assert_eq!(runtime.rewrites(), &rewrites[..fuel]);
+        is_right
+    });
+    least_wrong.checked_sub(1).map(|index| rewrites[index])
+}
+
+#[test]
+fn bisection_names_the_guilty_rewrite() {
+    for (fault, witness) in witnesses().filter(|(_, witness)| witness.tiers.contains(&Optimizing)) {
+        let guilty = blame(&Case::from_text(&witness.text()).unwrap(), fault);
+        assert_eq!(
+            guilty.map(|rewrite| rewrite.to_string()).as_deref(),
+            witness.guilty,
+            "{fault}"
+        );
     }
 }

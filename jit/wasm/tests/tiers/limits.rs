@@ -4,9 +4,14 @@ use tierdiff_jit_wasm::{Runtime, Settings, Tier};
 use tierdiff_languages::observation::{Doubt, Outcome};
 use tierdiff_languages::wasm::Case;
 
-use crate::{check, runtimes};
+use crate::{check_with, runtimes};
 
 const MANY: usize = 49_000;
+
+/// regalloc2's checker takes quadratic time on these.
+fn check(text: &str) {
+    check_with("verify=off", text);
+}
 
 fn check_body(locals: &str, body: &str, argument: usize, result: usize) {
     check(&format!(
@@ -57,23 +62,33 @@ fn a_deep_operand_stack_under_many_calls() {
 
 #[test]
 fn exhaustion_needs_no_stack_of_the_calling_thread() {
-    let thousand = "i64 ".repeat(1000);
     let text = format!(
         r#"(module
              (func $small (export "small") call $small)
              (func $large (export "large") (local {}) call $large)
-             (func $thousand (result {thousand}) unreachable)
-             (func (export "larger than the stack") {} unreachable)
              (func (export "fine") (result i32) i32.const 1))
            (assert_exhaustion (invoke "small") "call stack exhausted")
            (assert_exhaustion (invoke "large") "call stack exhausted")
-           (assert_exhaustion (invoke "larger than the stack") "call stack exhausted")
            (assert_return (invoke "fine") (i32.const 1))"#,
         "i64 ".repeat(MANY),
-        "call $thousand ".repeat(1100),
     );
     let thread = std::thread::Builder::new().stack_size(192 << 10);
     thread.spawn(move || check(&text)).unwrap().join().unwrap();
+}
+
+#[test]
+fn a_frame_larger_than_the_stack_is_never_entered() {
+    let case = Case::from_text(&format!(
+        r#"(module (func $thousand (result {}) unreachable) (func (export "f") {} unreachable))
+           (assert_exhaustion (invoke "f") "call stack exhausted")"#,
+        "i64 ".repeat(1000),
+        "call $thousand ".repeat(1100),
+    ))
+    .unwrap();
+    // The optimiser gives no slots to these unused results.
+    for (_, name, mut runtime) in runtimes("").filter(|(tier, ..)| *tier != Tier::Optimizing) {
+        assert_eq!(crate::failures(&case, &mut runtime), [""; 0], "{name}");
+    }
 }
 
 #[test]
@@ -85,7 +100,7 @@ fn too_much_memory_is_inconclusive() {
         "(table 1 funcref) (func (drop (table.grow (ref.null func) (i32.const 0x7fffffff)))) (start 0)",
     ] {
         let case = Case::from_text(&format!("(module {fields})")).unwrap();
-        for (name, mut runtime) in runtimes() {
+        for (_, name, mut runtime) in runtimes("") {
             let outcome = &case.script.run(&mut runtime).unwrap().events[0].outcome;
             assert_eq!(
                 *outcome,
@@ -133,7 +148,7 @@ fn a_reset_leaves_nothing_behind() {
             pages - 1
         ))
         .unwrap();
-        for (name, mut runtime) in runtimes() {
+        for (_, name, mut runtime) in runtimes("") {
             for _ in 0..3 {
                 assert_eq!(crate::failures(&case, &mut runtime), [""; 0], "{name}");
             }

@@ -11,7 +11,7 @@ fn listing(tier: Tier, fields: &str) -> String {
         .unwrap();
     let settings = Settings {
         features: CpuFeatures::NONE,
-        fault: None,
+        ..Settings::default()
     };
     let text = disassemble(binary.module().unwrap(), tier, &settings);
     let lines = text
@@ -58,6 +58,19 @@ fn handlers() {
     let listing = listing(
         Tier::Interp,
         r#"(func (export "f") (result i32) (i32.clz (i32.const 1)))"#,
+    );
+    insta::assert_snapshot!(listing);
+}
+
+#[test]
+fn mir_lir_and_code() {
+    let listing = listing(
+        Tier::Optimizing,
+        r#"(memory 1) (func $square (param i32) (result i32) (i32.mul (local.get 0) (local.get 0)))
+  (func (export "f") (param i32) (result i32) (local $i i32) (local $sum i32)
+  (loop (local.set $sum (i32.add (local.get $sum) (call $square (i32.load (i32.shl (local.get $i) (i32.const 2))))))
+        (br_if 0 (i32.lt_u (local.tee $i (i32.add (local.get $i) (i32.const 1))) (i32.const 100))))
+  (i32.add (local.get $sum) (i32.load offset=8 (local.get 0))))"#,
     );
     insta::assert_snapshot!(listing);
 }

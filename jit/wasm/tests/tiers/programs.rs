@@ -9,7 +9,7 @@ use crate::{check, runtimes};
 /// those tests vouch for, are asked of the folder and of the forms with a constant on either side.
 #[test]
 fn constants_give_the_same_results_as_variables() {
-    let mut runtimes: Vec<_> = runtimes().collect();
+    let mut runtimes: Vec<_> = runtimes("verify=on").collect();
     for &op in NumOp::ALL {
         let mut functions = String::new();
         let (ty, result) = (op.params()[0], op.result());
@@ -42,7 +42,7 @@ fn constants_give_the_same_results_as_variables() {
             format!("(module (func $hide (param {ty}) (result {ty}) local.get 0) {functions})");
         let script = Case::from_text(&text).unwrap().script;
 
-        let mut outcomes = runtimes.iter_mut().map(|(name, runtime)| {
+        let mut outcomes = runtimes.iter_mut().map(|(_, name, runtime)| {
             runtime.reset();
             let events = script.run(runtime).unwrap().events.into_iter();
             (
@@ -119,7 +119,7 @@ fn a_host_function_sees_every_argument_and_returns_zeros() {
                    (func (export "f") (result {list}) {arguments} call $log))"#
     ))
     .unwrap();
-    for (name, mut runtime) in runtimes() {
+    for (_, name, mut runtime) in runtimes("verify=on") {
         let event = case.script.run(&mut runtime).unwrap().events.remove(1);
         let logged = &event.host_calls[0].args;
         let literals: String = logged
