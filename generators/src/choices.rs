@@ -5,7 +5,7 @@ use rand_xoshiro::rand_core::{Rng, SeedableRng};
 use rand_xoshiro::{SplitMix64, Xoshiro256PlusPlus};
 
 /// More than a case of full size consumes.
-const CHOICE_BYTES: usize = 48 << 10;
+const CHOICE_BYTES: usize = 64 << 10;
 
 /// The choices of case number `case` in the campaign with this seed.
 pub fn choices(seed: u64, case: u64) -> Vec<u8> {

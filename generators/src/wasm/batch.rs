@@ -19,7 +19,7 @@ impl Builder<'_, '_> {
             self.import_host_functions();
         }
         self.add_hash_function();
-        for number in 0..self.choices.between(5, 8) {
+        for number in 0..self.choices.between(4, 7) {
             if self.has_room() {
                 self.batch(format!("batch{number}"), Self::ordinary_functions);
             }
@@ -76,7 +76,7 @@ impl Builder<'_, '_> {
     /// Compiling a function costs as much as several kernels, so most are packed. Some stand
     /// alone, since packing changes what the compiler sees.
     fn ordinary_functions(&mut self) -> Draw {
-        let count = self.choices.between(16, 44);
+        let count = self.choices.between(24, 72);
         self.packed_function(|this| {
             this.draw_kernels(count);
             Ok(())

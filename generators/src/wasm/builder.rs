@@ -9,6 +9,8 @@ use crate::choices::Choices;
 use std::ops::Range;
 use tierdiff_languages::wasm::*;
 
+const USUAL_FUNCTION_SIZE: usize = 64;
+
 pub struct Builder<'a, 'data> {
     pub choices: Choices<'a, 'data>,
     pub swarm: Swarm,
@@ -23,6 +25,8 @@ pub struct Builder<'a, 'data> {
     pub base: u32,
     /// Whether the memory may gain a second page.
     pub grows: bool,
+    /// Whether it may use `externref`, which some compilers refuse whole modules for.
+    pub uses_host_references: bool,
     /// The first function of those that table kernels use, once one has been drawn.
     pub table_functions: Option<FuncIdx>,
     /// Whether it imports functions.
@@ -81,8 +85,8 @@ pub struct Callee {
 impl Frame {
     pub fn new(results: &[ValType], param_limit: usize, active: Mask) -> Frame {
         Frame {
-            code: Vec::new(),
-            scaffolding: Vec::new(),
+            code: Vec::with_capacity(USUAL_FUNCTION_SIZE),
+            scaffolding: Vec::with_capacity(USUAL_FUNCTION_SIZE),
             evaluator: Evaluator::new(results, active),
             results: results.into(),
             params: Vec::new(),
@@ -151,6 +155,7 @@ impl<'a, 'data> Builder<'a, 'data> {
             kernel: KernelState::default(),
             base: layout::RESULTS,
             grows: choices.percent(8),
+            uses_host_references: choices.percent(10),
             table_functions: None,
             calls_host: choices.below(16) == 15 && options.host_calls,
             emitting_scaffolding: false,
@@ -256,6 +261,7 @@ impl<'a, 'data> Builder<'a, 'data> {
         let (height, nesting) = (frame.evaluator.stack.len(), frame.evaluator.nesting());
         let (functions, dispatch) = (program.module.functions.len(), program.dispatch.len());
         let (results_end, input_bytes) = (program.layout.results_end, program.layout.inputs.len());
+        let types = program.module.types.len();
         let (active, table_functions) = (self.active(), self.table_functions);
         let result = draw(self);
         if result.is_err() {
@@ -271,6 +277,8 @@ impl<'a, 'data> Builder<'a, 'data> {
             frame.evaluator.abandon_blocks(nesting);
             frame.evaluator.active = active;
             program.module.functions.truncate(functions);
+            // An engine compiles a trampoline even for a signature that nothing uses.
+            program.module.types.truncate(types);
             program.dispatch.truncate(dispatch);
             program.layout.results_end = results_end;
             program.layout.inputs.truncate(input_bytes);

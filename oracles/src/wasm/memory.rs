@@ -58,8 +58,13 @@ impl Memory {
     #[inline]
     pub fn load(&self, address: u64, count: u32) -> Result<Word, Trap> {
         let span = self.span(address, count.into())?;
-        let bytes = self.bytes[span.clone()].iter().rev();
-        let mut word = Word::from(bytes.fold(0, |bits, &byte| bits << 8 | u64::from(byte)));
+        let mut word = Word::from(match self.bytes[span.clone()] {
+            [a, b, c, d, e, f, g, h] => u64::from_le_bytes([a, b, c, d, e, f, g, h]),
+            [a, b, c, d] => u32::from_le_bytes([a, b, c, d]).into(),
+            ref narrow => narrow
+                .iter()
+                .rfold(0, |bits, &byte| bits << 8 | u64::from(byte)),
+        });
         if !self.open.is_empty() {
             for (at, &open) in self.open.range(span.clone()) {
                 word.open |= u64::from(open) << (8 * (at - span.start));

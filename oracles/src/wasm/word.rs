@@ -68,7 +68,7 @@ impl Word {
     }
 
     /// Applies `op` to `a` and `b`; `b` is zero if it takes one operand.
-    #[inline]
+    #[inline(always)]
     pub fn apply(model: Model, op: NumOp, a: Word, b: Word) -> Result<Word, Stop> {
         if a.open | b.open != 0 {
             return apply_to_open(model, op, a, b);

@@ -51,18 +51,19 @@ pub fn references(b: &mut Builder) -> Draw {
     })?;
     (0..2).try_for_each(|_| b.observe(call_unless_null))?;
     b.observe(|b| {
-        let table = b.choices.pick(&[WORK, HOST]);
+        let table = if b.uses_host_references { HOST } else { WORK };
+        let ty = if table == HOST { ExternRef } else { FuncRef };
         match b.choices.below(3) {
             0 => b.emit_unevaluated(TableSize(table), 0, Some(I32)),
             1 => {
-                b.emit(Const(if table == HOST { ExternRef } else { FuncRef }, 0))?;
+                b.emit(Const(ty, 0))?;
                 let more = lengths(b, &[0, 1, u32::MAX]);
                 b.supply(&more)?;
                 b.emit_unevaluated(TableGrow(table), 2, Some(I32));
             }
             _ => {
                 index(b)?;
-                b.emit_unevaluated(TableGet(HOST), 1, Some(ExternRef));
+                b.emit_unevaluated(TableGet(table), 1, Some(ty));
                 is_null(b)?;
             }
         }
@@ -155,7 +156,9 @@ impl Builder<'_, '_> {
         if let Some(FuncIdx(first)) = self.table_functions {
             let fixed =
                 [FuncRef, FuncRef, ExternRef].map(|ty| table(ty, TABLE_SIZE, Some(TABLE_SIZE)));
-            module.tables.extend(fixed);
+            module
+                .tables
+                .extend(&fixed[..2 + usize::from(self.uses_host_references)]);
             let item = |position: u32| match position % (FUNCTIONS + 1) {
                 FUNCTIONS => ConstExpr::Const(FuncRef, 0),
                 number => ConstExpr::RefFunc(FuncIdx(first + number)),
