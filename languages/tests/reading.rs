@@ -58,6 +58,19 @@ fn a_lone_module_gets_stand_ins_and_boundary_values() {
 }
 
 #[test]
+fn imports_beyond_the_oracle_get_stand_ins_too() {
+    let text = r#"(module (rec (type $s (struct)) (type $f (func (param v128) (result (ref $s)))))
+        (import "a" "f" (func (type $f))) (import "a" "g" (func (result v128 anyref)))
+        (import "a" "t" (tag (param i32))) (import "a" "v" (global v128))
+        (import "a" "m" (memory i64 1)) (import "a" "x" (table 1 anyref)))"#;
+    let script = Case::from_text(text).unwrap().script;
+    assert_eq!(script.binaries().count(), 2);
+    script
+        .binaries()
+        .for_each(|binary| binary.validate().unwrap());
+}
+
+#[test]
 fn bad_text_is_refused_with_its_place_and_cause() {
     for (text, cause) in [
         ("", "line 1, column 1"),

@@ -9,6 +9,8 @@ pub(super) struct Interface<'a> {
     pub imports: Vec<Import<'a>>,
     pub exports: Vec<Export<'a>>,
     pub types: Types,
+    /// The contents of the type section.
+    pub type_section: &'a [u8],
 }
 
 impl<'a> Interface<'a> {
@@ -16,6 +18,7 @@ impl<'a> Interface<'a> {
     pub fn read(binary: &'a Binary) -> Result<Self, ModuleError> {
         let mut validator = Validator::new_with_features(WasmFeatures::all());
         let (mut imports, mut exports) = (Vec::new(), Vec::new());
+        let mut type_section = &[][..];
         for payload in Parser::new(0).parse_all(binary.bytes()) {
             let payload = payload?;
             if let ValidPayload::End(types) = validator.payload(&payload)? {
@@ -23,9 +26,14 @@ impl<'a> Interface<'a> {
                     imports,
                     exports,
                     types,
+                    type_section,
                 });
             }
             match payload {
+                Payload::TypeSection(section) => {
+                    let range = section.range();
+                    type_section = &binary.bytes()[range.start as usize..range.end as usize];
+                }
                 Payload::ImportSection(section) => {
                     imports = section.into_imports().collect::<Result<_, _>>()?;
                 }

@@ -16,6 +16,7 @@ mod module;
 mod ops;
 mod plan;
 pub(crate) mod script;
+mod stand_in;
 mod store;
 mod types;
 mod value;

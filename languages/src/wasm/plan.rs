@@ -2,13 +2,10 @@
 //! its final state.
 
 use super::interface::Interface;
-use super::{Binary, Call, InstanceIdx, Link, ModuleError, Script, Step, ValType, Value};
-use super::{boundary, decode};
+use super::{Binary, Call, InstanceIdx, ModuleError, Script, Step, ValType, Value};
+use super::{boundary, stand_in};
 use std::collections::HashMap;
-use wasm_encoder as encoder;
-use wasm_encoder::ExportKind;
 use wasmparser::ExternalKind;
-use wasmparser::types::EntityType;
 
 /// The most calls that one export with parameters gets.
 const MAX_CALLS_PER_EXPORT: usize = 400;
@@ -20,7 +17,7 @@ impl Script {
     /// Imported functions become loggers, and other imports are as small and as zero as can be.
     pub fn of_module(binary: &Binary) -> Result<Script, ModuleError> {
         let interface = Interface::read(binary)?;
-        let (stand_in, imports) = stand_ins(&interface)?;
+        let (stand_in, imports) = stand_in::for_imports(&interface)?;
         let instance = InstanceIdx(stand_in.is_some().into());
         let mut steps = Vec::from_iter(stand_in);
         let binary = binary.clone();
@@ -90,74 +87,4 @@ fn scatter(key: usize) -> usize {
     const GOLDEN_RATIO: u64 = 0x9e37_79b9_7f4a_7c15;
     let spread = (key as u64).wrapping_mul(GOLDEN_RATIO);
     ((spread ^ spread >> 29).wrapping_mul(GOLDEN_RATIO) >> 32) as usize
-}
-
-/// A link for each import, and the step that instantiates a module with all but the functions.
-fn stand_ins(interface: &Interface<'_>) -> Result<(Option<Step>, Vec<Link>), ModuleError> {
-    let mut stand_in = StandIn::default();
-    let mut links = Vec::new();
-    // A host gives one thing for one pair of names, however often a module asks.
-    let mut given = HashMap::new();
-    for import in &interface.imports {
-        let name = format!("{}.{}", import.module, import.name);
-        let key = (import.module, import.name, format!("{:?}", import.ty));
-        let ty = interface.import_type(import);
-        let link = if let Some(link) = given.get(&key) {
-            Link::clone(link)
-        } else if let Some(ty) = ty.and_then(|ty| interface.signature(ty)) {
-            Link::Logger { name, ty }
-        } else {
-            ty.and_then(|ty| stand_in.define(ty)).ok_or_else(|| {
-                let name = name.escape_debug();
-                ModuleError::Unsupported(format!("there is no stand-in for the import {name}"))
-            })?
-        };
-        given.insert(key, link.clone());
-        links.push(link);
-    }
-    Ok((stand_in.finish(), links))
-}
-
-#[derive(Default)]
-struct StandIn {
-    tables: encoder::TableSection,
-    memories: encoder::MemorySection,
-    globals: encoder::GlobalSection,
-    exports: encoder::ExportSection,
-}
-
-impl StandIn {
-    fn define(&mut self, ty: EntityType) -> Option<Link> {
-        let (kind, count) = match ty {
-            EntityType::Memory(ty) => (ExportKind::Memory, self.memories.memory(ty.into()).len()),
-            EntityType::Table(ty) => {
-                decode::val_type(ty.element_type.into()).ok()?;
-                let tables = self.tables.table(ty.try_into().ok()?);
-                (ExportKind::Table, tables.len())
-            }
-            EntityType::Global(ty) => {
-                let zero = super::encode::constant(decode::val_type(ty.content_type).ok()?, 0);
-                let init = encoder::ConstExpr::extended([zero]);
-                let globals = self.globals.global(ty.try_into().ok()?, &init);
-                (ExportKind::Global, globals.len())
-            }
-            _ => return None,
-        };
-        let name = self.exports.len().to_string();
-        self.exports.export(&name, kind, count - 1);
-        let instance = InstanceIdx(0);
-        Some(Link::Export { instance, name })
-    }
-
-    fn finish(self) -> Option<Step> {
-        (!self.exports.is_empty()).then(|| {
-            let mut module = encoder::Module::new();
-            module.section(&self.tables).section(&self.memories);
-            module.section(&self.globals).section(&self.exports);
-            Step::Instantiate {
-                binary: Binary::new(module.finish()),
-                imports: Vec::new(),
-            }
-        })
-    }
 }
