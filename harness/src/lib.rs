@@ -31,6 +31,7 @@ mod tester;
 pub mod wasm;
 
 pub use campaign::{Campaign, Lane, Lineup, Progress, Summary};
+pub use engine::{Culprit, Rewrite, Tuning};
 pub use engine::{Ending, Engine, EngineSpec, Request, Run, Setup, TierId, Worker, hosted};
 pub use engine::{Failure, Standalone};
 pub use language::{Language, Reference, Trial};

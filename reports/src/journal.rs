@@ -43,8 +43,14 @@ pub struct Finding {
     pub first_cpu_seconds: f64,
     /// The file that shows it, relative to the campaign's folder.
     pub reproducer: String,
-    /// Whether engines of two families gave the same answer against the oracle.
+    /// Whether the oracle's second model, or engines of two families, side against the oracle.
     pub oracle_suspected: bool,
+    /// The engine's settings that the reproducer needs, as `--settings` takes them; often none.
+    #[serde(default)]
+    pub settings: String,
+    /// The optimiser's rewrite with which it starts to fail, as `pass/rewrite`, if there is one.
+    #[serde(default)]
+    pub rewrite: String,
 }
 
 /// Whether a finding is news.

@@ -53,13 +53,17 @@ impl fmt::Display for Report<'_> {
             writeln!(f, "- Path: {}", plain(path))?;
         }
         writeln!(f, "- Signature: {}", plain(&finding.signature))?;
+        if !finding.settings.is_empty() {
+            writeln!(f, "- Needs the settings: {}", plain(&finding.settings))?;
+        }
         let (case, seconds) = (finding.first_case, finding.first_cpu_seconds);
         writeln!(f, "- Found by case {case}, after {seconds:.2} CPU-seconds")?;
         if finding.status == Status::Flaky {
             writeln!(f, "- **Flaky**: it did not repeat in a fresh process")?;
         }
         if finding.oracle_suspected {
-            writeln!(f, "- **Oracle suspected**: two engine families agree")?;
+            let why = "its own second model, or a second engine family, agrees with these tiers";
+            writeln!(f, "- **Oracle suspected**: {why}")?;
         }
         let groups: String = self.groups.iter().map(Group::to_string).collect();
         section(f, "What each tier did", &groups)?;

@@ -5,7 +5,7 @@ use crate::{Totals, Verdict};
 const SUMMARY_COLUMNS: &str = "language,engine,tier,cases,agree,wrong,crash,timeout,unsupported,\
     inconclusive,tier_proven,cpu_seconds";
 const FINDINGS_COLUMNS: &str = "id,language,engine,tiers,verdict,status,signature,hits,first_case,\
-    first_cpu_seconds,reproducer,oracle_suspected";
+    first_cpu_seconds,reproducer,oracle_suspected,settings,rewrite";
 
 pub(crate) fn summary(totals: &Totals) -> csv::Result<Vec<u8>> {
     let rows = totals.finished.tiers.iter().map(|tier| {
@@ -34,6 +34,8 @@ pub(crate) fn findings(totals: &Totals) -> csv::Result<Vec<u8>> {
             format!("{:.3}", finding.first_cpu_seconds),
             text(&finding.reproducer),
             finding.oracle_suspected.to_string(),
+            text(&finding.settings),
+            text(&finding.rewrite),
         ]
     });
     table(FINDINGS_COLUMNS, rows)

@@ -3,7 +3,7 @@
 use super::ledger::Ledger;
 use super::triage::Suspect;
 use crate::minimize::{Reducer, SIGNATURE_VERSION, Signature, Symptom};
-use crate::{Judgement, Language, Trial, Verdict};
+use crate::{Culprit, Judgement, Language, Tester, Trial, Verdict};
 use anyhow::Result;
 use std::sync::Arc;
 use tierdiff_reports::{Finding, Folder, Report, Status};
@@ -17,6 +17,10 @@ pub(super) struct Exhibit<'a, L: Language> {
     pub signature: Signature,
     /// The minimal case, with what each tier made of it.
     pub minimal: Option<(&'a Trial<L>, &'a [Judgement<L>])>,
+    /// The engine, under the settings that show it.
+    pub tester: &'a Tester<L>,
+    /// The rewrite with which it starts to fail.
+    pub culprit: Option<Culprit>,
     /// The cases that have to run before it.
     pub history: &'a [Arc<Trial<L>>],
     pub is_flaky: bool,
@@ -32,7 +36,7 @@ impl<L: Language> Exhibit<'_, L> {
             return Ok(id);
         }
         let first_cpu_seconds = ledger.cpu_time().as_secs_f64();
-        let Suspect { tester, number, .. } = *self.suspect;
+        let (tester, number) = (self.tester, self.suspect.number);
         let (trial, judgements) = self
             .minimal
             .unwrap_or((&self.suspect.trial, &self.suspect.judgements));
@@ -48,6 +52,10 @@ impl<L: Language> Exhibit<'_, L> {
         }
         let mut to_run: Vec<_> = files.iter().map(|(name, _)| name.clone()).collect();
         let mut sections = Vec::new();
+        sections.extend(
+            self.culprit
+                .map(|it| ("The rewrite to blame", it.to_string())),
+        );
         if self.minimal.is_some() {
             let extension = L::Reducer::text_extension(&trial.case);
             let text = L::Reducer::print(trial, extension)?;
@@ -69,8 +77,14 @@ impl<L: Language> Exhibit<'_, L> {
         let words = to_run.iter().chain(&engine.arguments).map(String::as_str);
         let command = shlex::try_join(["tierdiff", "run"].into_iter().chain(words))?;
         sections.push(("To see it with tierdiff, in this folder", command));
+        let found_under = self.suspect.tester.settings();
+        if let Some(settings) = found_under.filter(|_| found_under != tester.settings()) {
+            sections.push(("The settings of the original case", settings.into()));
+        }
 
         let finding = Finding {
+            settings: tester.settings().unwrap_or_default().into(),
+            rewrite: self.signature.rewrite.clone().unwrap_or_default(),
             id: id.clone(),
             language: L::NAME.into(),
             engine: tester.name().into(),

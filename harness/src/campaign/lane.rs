@@ -4,6 +4,7 @@ use super::ledger::{Ledger, TierResult};
 use super::triage::Suspect;
 use crate::{Judgement, Language, Model, Reference, Tester, Trial};
 use anyhow::{Context, Result, bail};
+use std::hash::Hasher;
 use std::sync::Arc;
 use std::time::Duration;
 use tierdiff_reports::{EngineRecord, Verdict};
@@ -63,10 +64,15 @@ impl<L: Language> Lane for Lineup<L> {
         ledger: &Ledger<'_>,
     ) -> Result<Vec<TierResult>> {
         let case = L::generate(choices, &self.options)?;
+        // The choices depend on the campaign's seed and the case's number alone, and so does this.
+        let mut seed = fnv::FnvHasher::default();
+        seed.write(&choices[..choices.len().min(32)]);
+        let varied = Vec::from_iter(self.testers.iter().map(|it| it.varied(seed.finish())));
         // Engines that take the case as it is share one run of the oracle.
         let mut plain = None;
         let mut suspects = Vec::with_capacity(self.testers.len());
-        for tester in &self.testers {
+        for (tester, varied) in self.testers.iter().zip(&varied) {
+            let tester = varied.as_ref().unwrap_or(tester);
             let probed = tester.add_probes(&case)?;
             let warmed = tester.add_warm_up(probed.as_ref().unwrap_or(&case));
             let trial = match (warmed.or(probed), &plain) {

@@ -203,11 +203,14 @@ impl<L: Language> Inquiry<'_, '_, '_, L> {
 
     /// The finding of a minimal case; `None` unless that fails by itself in a fresh process.
     fn as_minimised(&self, minimal: &Specimen<L>, tier: TierId) -> Result<Option<String>> {
-        let (tester, trial) = (self.suspect.tester, &minimal.trial);
+        let trial = &minimal.trial;
+        let tester = &self.suspect.tester.plainest(trial, tier)?;
         let mut judgements = tester.test(trial, tester.tiers())?;
-        let Some(signature) = Signature::of(tester, trial, &judgements, tier) else {
+        let Some(mut signature) = Signature::of(tester, trial, &judgements, tier) else {
             return Ok(None);
         };
+        let culprit = tester.culprit(trial, tier)?;
+        signature.blame(culprit.as_ref());
         if let Some(id) = self.ledger.casebook().same_bug(&signature) {
             return Ok(Some(id));
         }
@@ -221,6 +224,8 @@ impl<L: Language> Inquiry<'_, '_, '_, L> {
         }
         let exhibit = Exhibit {
             minimal: Some((trial, &judgements)),
+            tester,
+            culprit,
             ..self.exhibit(signature)
         };
         exhibit.file(self.ledger).map(Some)
@@ -238,6 +243,7 @@ impl<L: Language> Inquiry<'_, '_, '_, L> {
             tiers: tiers.iter().map(name).collect(),
             symptom: symptom.clone(),
             shape: None,
+            rewrite: None,
             marks: Vec::new(),
         };
         if self.ledger.knows(&signature.id()) {
@@ -265,6 +271,8 @@ impl<L: Language> Inquiry<'_, '_, '_, L> {
             suspect: self.suspect,
             signature,
             minimal: None,
+            tester: self.suspect.tester,
+            culprit: None,
             history: &[],
             is_flaky: false,
             oracle_suspected: self.oracle_suspected,

@@ -8,10 +8,6 @@ use tierdiff_languages::wasm::{ValType, boundary};
 /// An operation whose inputs have no more bits than this in all gets every input.
 pub const EXHAUSTIVE_BITS: u32 = 16;
 
-pub fn mask(bits: u32) -> u64 {
-    u64::MAX >> (64 - bits)
-}
-
 /// A generator of `cases` random inputs that depend on the seed alone.
 pub fn runner(seed: u64, cases: u32) -> TestRunner {
     TestRunner::new(Config {

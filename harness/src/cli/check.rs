@@ -65,7 +65,12 @@ pub(super) fn main(arguments: Arguments, host: Host, output: &mut dyn Write) -> 
             let conventions = Check::conventions;
             #[cfg(not(feature = "core"))]
             let conventions = |_: &Check| anyhow::bail!("this tierdiff was built without the core");
-            options.report(&fault.setup(host), output, conventions)
+            let setup = fault.setup(host);
+            ensure!(
+                setup.settings.is_none(),
+                "--settings does not change this check"
+            );
+            options.report(&setup, output, conventions)
         }
     }
 }

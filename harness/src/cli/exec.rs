@@ -39,6 +39,10 @@ pub(super) fn file<L: Language>(
             setup.fault.is_none(),
             "this fault does not change the oracle"
         );
+        ensure!(
+            setup.settings.is_none(),
+            "--settings does not change the oracle"
+        );
         None
     } else {
         let mut core = EngineSpec::named(EngineSpec::CORE);

@@ -29,7 +29,7 @@ pub(super) struct Arguments {
     #[command(flatten)]
     engines: EngineArguments,
     /// Keep whatever makes this command exit with 0; it gets the candidate's path as its last argument
-    #[arg(long, value_name = "CMD", conflicts_with_all = ["engines", "fault"])]
+    #[arg(long, value_name = "CMD", conflicts_with_all = ["engines", "fault", "settings"])]
     check: Option<String>,
     /// How many candidates to test at a time [default: one for each core]
     #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=4096))]
@@ -150,8 +150,15 @@ pub(super) fn file<L: Language>(job: &Job, output: &mut dyn Write) -> Result<()>
         let trial = reduce(job, &check, specimen, output)?;
         if !host.is_interrupted() {
             let judgements = tester.test(&trial, tester.tiers())?;
-            if let Some(signature) = Signature::of(tester, &trial, &judgements, check.failing[0]) {
+            let tier = check.failing[0];
+            if let Some(mut signature) = Signature::of(tester, &trial, &judgements, tier) {
+                let plainest = tester.plainest(&trial, tier)?;
+                signature.blame(plainest.culprit(&trial, tier)?.as_ref());
                 writeln!(output, "signature: {signature}")?;
+                if tester.settings().is_some() {
+                    let needed = plainest.settings().unwrap_or("none");
+                    writeln!(output, "settings that it needs: {needed}")?;
+                }
             }
             tester
                 .groups(&trial, &judgements)

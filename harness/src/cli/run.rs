@@ -138,6 +138,11 @@ fn examine<L: Language>(tester: &Tester<L>, case: &L::Case) -> Result<Account> {
     for group in tester.groups(&trial, &judgements) {
         account.add(&group);
     }
+    if let Some(lowest) = judgements.iter().find(|j| j.verdict.is_bad())
+        && let Some(culprit) = tester.culprit(&trial, lowest.tier)?
+    {
+        account.text += &format!("blame: {}\n", culprit.to_string().replace('\n', "\n    "));
+    }
     check_assertions(tester, &trial, &judgements, &mut account);
 
     // The verdicts are of the file as it is; a copy with probes only tells which tiers it reaches.

@@ -10,11 +10,15 @@ pub(super) struct FaultArgument {
     /// Switch on a deliberate bug in the core or the oracle; `tierdiff faults` lists them
     #[arg(long, value_name = "NAME", value_parser = super::faults::parse)]
     fault: Option<String>,
+    /// The core's settings, as in 'features=none registers=4 off=licm'; without this, fuzz varies them
+    #[arg(long, value_name = "TEXT", value_parser = crate::wasm::parse_settings)]
+    settings: Option<String>,
 }
 
 impl FaultArgument {
     pub fn setup(self, host: Host) -> Setup {
         let mut setup = Setup::new(host);
+        setup.settings = self.settings;
         match self.fault.as_deref().and_then(Model::with_fault) {
             Some(model) => setup.model = model,
             None => setup.fault = self.fault,
@@ -36,10 +40,13 @@ pub(super) struct EngineArguments {
 impl EngineArguments {
     pub fn select(self, host: Host) -> Result<Selection> {
         let setup = self.fault.setup(host);
-        ensure!(
-            setup.fault.is_none() || self.engines.iter().any(|e| e.name == EngineSpec::CORE),
-            "--fault changes only the core, which is not among the engines"
-        );
+        let has_core = self.engines.iter().any(|e| e.name == EngineSpec::CORE);
+        for (option, value) in [("--fault", &setup.fault), ("--settings", &setup.settings)] {
+            ensure!(
+                value.is_none() || has_core,
+                "{option} changes only the core, which is not among the engines"
+            );
+        }
         let specs = self.engines;
         Ok(Selection { specs, setup })
     }
@@ -57,7 +64,7 @@ impl Selection {
         for spec in &self.specs {
             if let Some(engine) = L::engine(spec, &self.setup)? {
                 let tester = Tester::new(engine, &spec.tiers, &self.setup.host)?;
-                testers.push_mut(tester).set_model(self.setup.model);
+                testers.push_mut(tester).follow(&self.setup);
             }
         }
         let lineup = Lineup::new(testers);

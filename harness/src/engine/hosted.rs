@@ -3,7 +3,7 @@
 //! A request carries a program once, with all the tiers to run it on. The worker answers after
 //! each tier, so a death falls on the tier whose answer is missing.
 
-use super::{Ending, Engine, Request, Run, TierId, Worker};
+use super::{Ending, Engine, Request, Rewrite, Run, TierId, Tuning, Worker};
 use crate::process::{Process, os};
 use crate::{Host, Language};
 use anyhow::{Context, Result, anyhow};
@@ -26,17 +26,30 @@ pub trait Runtime: Sized + 'static {
     /// What the campaign's process tells each new worker.
     type Config: Serialize + DeserializeOwned + Send + Sync;
 
+    /// How to vary its settings, if it has any.
+    const TUNING: Option<&dyn Tuning<Self::Language>> = None;
+
     /// Called once in each worker.
     fn start(config: Self::Config) -> Result<Self>;
 
     /// Runs a program, with nothing left over from the last one.
     fn run(&mut self, program: &Program<Self>, tier: TierId) -> Result<Ending>;
+
+    /// Called before each program, with [`Request::settings`].
+    fn configure(&mut self, _settings: Option<&str>) -> Result<()> {
+        Ok(())
+    }
+
+    /// [`Run::last_rewrite`], for the run just made.
+    fn take_last_rewrite(&mut self) -> Option<Rewrite> {
+        None
+    }
 }
 
 type Program<R> = <<R as Runtime>::Language as Language>::Program;
 
-/// An ending or an error, and all the CPU time that the worker has used.
-type Answer = (Result<Ending, String>, Duration);
+/// An ending or an error, all the CPU time that the worker has used, and the last rewrite.
+type Answer = (Result<Ending, String>, Duration, Option<Rewrite>);
 
 /// If this process was started as a worker for `R`, serves and exits. Otherwise it returns at once.
 ///
@@ -60,10 +73,13 @@ fn answer_requests<R: Runtime>() -> Result<()> {
     let mut runtime = runtime.map_err(|error| anyhow!(error))?;
 
     while !input.fill_buf()?.is_empty() {
-        let (program, tiers): (Program<R>, Vec<TierId>) = read_frame(&mut input, &mut inbox)?;
+        let (program, tiers, settings): (Program<R>, Vec<TierId>, Option<String>) =
+            read_frame(&mut input, &mut inbox)?;
+        let configured = runtime.configure(settings.as_deref()).map_err(describe);
         for tier in tiers {
-            let ending = runtime.run(&program, tier).map_err(describe);
-            let answer: Answer = (ending, os::own_cpu_time());
+            let run = |()| runtime.run(&program, tier).map_err(describe);
+            let ending = configured.clone().and_then(run);
+            let answer: Answer = (ending, os::own_cpu_time(), runtime.take_last_rewrite());
             output.write_all(frame(&mut outbox, &answer)?)?;
         }
     }
@@ -79,7 +95,10 @@ pub(crate) fn frame<'a>(buffer: &'a mut Vec<u8>, message: &impl Serialize) -> Re
     Ok(buffer)
 }
 
-pub(crate) fn read_frame<T: DeserializeOwned>(input: &mut impl Read, buffer: &mut Vec<u8>) -> Result<T> {
+pub(crate) fn read_frame<T: DeserializeOwned>(
+    input: &mut impl Read,
+    buffer: &mut Vec<u8>,
+) -> Result<T> {
     let mut length = [0; 4];
     input.read_exact(&mut length)?;
     buffer.resize(u32::from_le_bytes(length) as usize, 0);
@@ -111,6 +130,10 @@ impl<R: Runtime> Engine<R::Language> for Hosted<R> {
         Ok(Box::new(HostedWorker(process)))
     }
 
+    fn tuning(&self) -> Option<&dyn Tuning<R::Language>> {
+        R::TUNING
+    }
+
     fn shares_workers(&self) -> bool {
         true
     }
@@ -121,21 +144,27 @@ struct HostedWorker(Process);
 impl<L: Language> Worker<L> for HostedWorker {
     fn run(&mut self, request: &Request<'_, L>, runs: &mut Vec<Run>) -> Result<()> {
         let process = &mut self.0;
-        frame(process.request(), &(request.program, request.tiers))?;
+        let message = (request.program, request.tiers, request.settings);
+        frame(process.request(), &message)?;
         for _ in request.tiers {
             let answer =
                 process.frame(request.limit, |bytes| postcard::from_bytes::<Answer>(bytes));
             let garbled = |_| Ending::Crashed("its answer is garbled".into());
-            let (ending, cpu) = match answer.and_then(|answer| answer.map_err(garbled)) {
-                Ok((ending, total)) => {
-                    let ending = ending.map_err(|error| anyhow!(error));
-                    let cpu = process.take_cpu_time_until(total);
-                    (ending.context("in a worker")?, cpu)
-                }
-                Err(ending) => (ending, process.take_cpu_time()),
-            };
+            let (ending, cpu, last_rewrite) =
+                match answer.and_then(|answer| answer.map_err(garbled)) {
+                    Ok((ending, total, rewrite)) => {
+                        let ending = ending.map_err(|error| anyhow!(error));
+                        let cpu = process.take_cpu_time_until(total);
+                        (ending.context("in a worker")?, cpu, rewrite)
+                    }
+                    Err(ending) => (ending, process.take_cpu_time(), None),
+                };
             let fatal = ending.is_fatal();
-            runs.push(Run { ending, cpu });
+            runs.push(Run {
+                ending,
+                cpu,
+                last_rewrite,
+            });
             if fatal {
                 break;
             }

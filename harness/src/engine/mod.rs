@@ -5,9 +5,11 @@ pub(crate) mod profile;
 pub(crate) mod shell;
 mod spec;
 mod standalone;
+mod tuning;
 
 pub use spec::{EngineSpec, Setup};
 pub use standalone::{Failure, Standalone};
+pub use tuning::{Culprit, DEFAULT_SETTINGS, Rewrite, Tuning};
 
 use crate::{Host, Language};
 use anyhow::Result;
@@ -31,6 +33,11 @@ pub trait Engine<L: Language>: Send + Sync {
     /// Whether any worker can run any tier, and so several in one request.
     fn shares_workers(&self) -> bool {
         false
+    }
+
+    /// How to vary its settings, if a request can change them.
+    fn tuning(&self) -> Option<&dyn Tuning<L>> {
+        None
     }
 
     /// The case with code added that shows which tier runs it, if the engine needs such code.
@@ -71,6 +78,8 @@ pub struct Request<'a, L: Language> {
     pub tiers: &'a [TierId],
     /// The CPU time that each tier may take.
     pub limit: Duration,
+    /// Settings other than the default, for an engine that has [`Engine::tuning`].
+    pub settings: Option<&'a str>,
 }
 
 /// One program on one tier.
@@ -80,6 +89,19 @@ pub struct Run {
     pub ending: Ending,
     /// The CPU time that it took outside this process.
     pub cpu: Duration,
+    /// The rewrite that used up the optimiser's fuel, if the settings limited that.
+    pub last_rewrite: Option<Rewrite>,
+}
+
+impl Run {
+    /// With no rewrite to tell of.
+    pub fn new(ending: Ending, cpu: Duration) -> Run {
+        Run {
+            ending,
+            cpu,
+            last_rewrite: None,
+        }
+    }
 }
 
 /// How a run ended.

@@ -83,6 +83,8 @@ pub struct Setup {
     pub fault: Option<String>,
     /// The model that the oracle follows.
     pub model: Model,
+    /// The core's settings. Without them it has its default ones, which a campaign varies.
+    pub settings: Option<String>,
 }
 
 impl Setup {
@@ -92,6 +94,7 @@ impl Setup {
             host,
             fault: None,
             model: Model::Usual,
+            settings: None,
         }
     }
 }

@@ -1,7 +1,7 @@
 //! What all hits of one bug have in common.
 
 use super::{Clue, Reducer, Symptom};
-use crate::{Judgement, Language, Tester, TierId, Trial};
+use crate::{Culprit, Judgement, Language, Tester, TierId, Trial};
 use std::collections::BTreeSet;
 use std::fmt;
 use std::hash::Hasher;
@@ -72,6 +72,8 @@ pub struct Signature {
     pub symptom: Symptom,
     /// The shape of the minimal program, if there is one.
     pub shape: Option<Shape>,
+    /// The optimiser's rewrite with which it starts to fail, as `pass/rewrite`.
+    pub rewrite: Option<String>,
     /// What else sets the bug apart.
     pub marks: Vec<String>,
 }
@@ -99,8 +101,14 @@ impl Signature {
                 .collect(),
             symptom,
             shape: Some(L::Reducer::shape(&trial.case)),
+            rewrite: None,
             marks: Vec::new(),
         })
+    }
+
+    /// Names the bug after the rewrite that it needs, if there is one, and not after its shape.
+    pub fn blame(&mut self, culprit: Option<&Culprit>) {
+        self.rewrite = culprit.map(|culprit| culprit.rewrite.name.clone());
     }
 
     /// A short name that is safe for a folder.
@@ -115,14 +123,16 @@ impl Signature {
     /// A bare expression is as small as a program gets, so two are the same only if their operators
     /// are, or if one has all of the other's several. A bug that needs more, such as a value that stays live, is met with all sorts of code
     /// around it that no reduction removes; there it is enough that one contains the other,
-    /// or that the engine died with the same last words.
+    /// or that the engine died with the same last words. A rewrite that is to blame outweighs all that.
     pub fn is_same_bug(&self, other: &Signature) -> bool {
         let shares_a_tier = self.tiers.iter().any(|tier| other.tiers.contains(tier));
         let (Some(this), Some(that)) = (&self.shape, &other.shape) else {
             return self == other;
         };
         let same_symptom = self.symptom == other.symptom;
-        let alike = if this.is_bare() && that.is_bare() {
+        let alike = if self.rewrite.is_some() || other.rewrite.is_some() {
+            self.rewrite == other.rewrite
+        } else if this.is_bare() && that.is_bare() {
             // Literals are enough for a tier that folds nothing, and keep the bug from one that does.
             let same_operands = this.is_constant == that.is_constant || self.tiers != other.tiers;
             let is_pattern_in =
@@ -165,9 +175,11 @@ impl fmt::Display for Signature {
         if let Symptom::Crash(last_words) = symptom {
             write!(f, "/{last_words}")?;
         }
-        self.shape
-            .iter()
-            .try_for_each(|shape| write!(f, "/{shape}"))?;
+        match (&self.rewrite, &self.shape) {
+            (Some(rewrite), _) => write!(f, "/{rewrite}")?,
+            (None, Some(shape)) => write!(f, "/{shape}")?,
+            (None, None) => {}
+        }
         self.marks.iter().try_for_each(|mark| write!(f, "/{mark}"))
     }
 }

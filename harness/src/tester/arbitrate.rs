@@ -21,7 +21,7 @@ impl<L: Language> Tester<L> {
     }
 
     /// Makes its trials under another model. A faulty one is named in the engine's arguments.
-    pub fn set_model(&mut self, model: Model) {
+    pub(super) fn set_model(&mut self, model: Model) {
         self.model = model;
         if let Some(fault) = model.fault() {
             let arguments = ["--fault", fault].map(String::from);

@@ -26,7 +26,7 @@ pub struct Judgement<L: Language> {
 }
 
 impl<L: Language> Judgement<L> {
-    pub(super) fn new(trial: &Trial<L>, tier: TierId, Run { ending, cpu }: Run) -> Self {
+    pub(super) fn new(trial: &Trial<L>, tier: TierId, Run { ending, cpu, .. }: Run) -> Self {
         let because = |verdict| (verdict, Vec::new(), Some(ending.to_string()));
         let (verdict, differences, reason) = match &ending {
             Ending::Finished { observation, .. } => match check(trial, observation) {

@@ -6,6 +6,7 @@ mod groups;
 mod judge;
 mod pool;
 mod survey;
+mod tuning;
 
 pub use arbitrate::SecondOpinion;
 pub use confirm::Recurrence;
@@ -44,14 +45,16 @@ const UNKNOWN_LIMIT: Duration = Duration::from_secs(5);
 /// # anyhow::Ok(())
 /// ```
 pub struct Tester<L: Language> {
-    pool: Pool<L>,
+    /// Shared with the testers that differ from it only in their settings.
+    pool: Arc<Pool<L>>,
     /// The engine's own record, less any proof that this build of it lacks.
     record: EngineRecord,
     tiers: Vec<TierId>,
     survey: Vec<TierSurvey>,
-    options: L::Options,
-    base_limit: Mutex<Duration>,
+    options: Arc<L::Options>,
+    base_limit: Arc<Mutex<Duration>>,
     model: Model,
+    settings: Option<String>,
 }
 
 impl<L: Language> Tester<L> {
@@ -62,7 +65,16 @@ impl<L: Language> Tester<L> {
 
     /// The engine, with the tiers that are in use.
     pub fn record(&self) -> EngineRecord {
+        let settings = self.settings.iter();
+        let settings = settings.flat_map(|settings| ["--settings".into(), settings.clone()]);
         EngineRecord {
+            arguments: self
+                .record
+                .arguments
+                .iter()
+                .cloned()
+                .chain(settings)
+                .collect(),
             tiers: self.tiers.iter().map(|&t| self.tier(t).clone()).collect(),
             ..self.record.clone()
         }
@@ -96,7 +108,7 @@ impl<L: Language> Tester<L> {
 
     /// Sets the CPU time that even the smallest program may take. The default is half a second.
     pub fn set_base_limit(&mut self, limit: Duration) {
-        self.base_limit = limit.into();
+        *crate::lock(&self.base_limit) = limit;
     }
 
     /// The case with probes, if the engine needs them in the code to prove a tier.
@@ -164,6 +176,7 @@ impl<L: Language> Tester<L> {
                 program: &trial.program,
                 tiers: self.pool.batch(&tiers[judgements.len()..]),
                 limit: self.limit(trial),
+                settings: self.settings(),
             };
             let mut loan = self.pool.borrow(request.tiers[0]);
             let history = loan.take_history();
@@ -197,6 +210,7 @@ impl<L: Language> Tester<L> {
             program,
             tiers: &[tier],
             limit,
+            settings: self.settings(),
         };
         let mut runs = Vec::new();
         loan.run(&request, &mut runs)?;

@@ -28,7 +28,7 @@ pub(super) struct Pool<L: Language> {
     /// One for each tier, or a single one if the engine shares its workers.
     shelves: Vec<Shelf<L>>,
     /// The memory that all the workers may take.
-    pub memory: u64,
+    memory: AtomicU64,
     cpu_nanoseconds: AtomicU64,
 }
 
@@ -97,9 +97,15 @@ impl<L: Language> Pool<L> {
             engine,
             host,
             shelves: (0..kinds).map(shelf).collect(),
-            memory,
+            memory: memory.into(),
             cpu_nanoseconds: AtomicU64::new(0),
         }
+    }
+
+    /// Leaves it one of this many equal parts of its memory.
+    pub fn share_memory(&self, parts: u64) {
+        let memory = self.memory.load(Ordering::Relaxed);
+        self.memory.store(memory / parts, Ordering::Relaxed);
     }
 
     pub fn cpu_time(&self) -> Duration {
@@ -125,7 +131,8 @@ impl<L: Language> Pool<L> {
 
     /// Waits, if the memory allows no more workers of this tier.
     pub fn borrow(&self, tier: TierId) -> Loan<'_, L> {
-        let most = (self.memory / WORKER_BYTES / self.shelves.len() as u64).max(1);
+        let memory = self.memory.load(Ordering::Relaxed);
+        let most = (memory / WORKER_BYTES / self.shelves.len() as u64).max(1);
         let shelf = self.shelf(tier);
         let full = |stock: &mut Stock<L>| stock.lent as u64 >= most;
         let stock = shelf.returned.wait_while(lock(&shelf.stock), full);

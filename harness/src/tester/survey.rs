@@ -4,6 +4,7 @@ use super::{BASE_LIMIT, Pool, Tester};
 use crate::process::os;
 use crate::{Engine, EngineSpec, Host, Language, Model, Setup, TierId};
 use anyhow::{Context, Result, bail, ensure};
+use std::sync::Arc;
 use tierdiff_reports::Verdict;
 
 /// What trying one tier showed.
@@ -21,8 +22,16 @@ impl<L: Language> Tester<L> {
         let engine = L::engine(spec, setup)?;
         let engine = engine.with_context(|| format!("{} does not run {}", spec.name, L::NAME))?;
         let mut tester = Self::new(engine, &spec.tiers, &setup.host)?;
-        tester.set_model(setup.model);
+        tester.follow(setup);
         Ok(tester)
+    }
+
+    /// Takes on the parts of a set-up that are not the engine's: the oracle's model and the settings.
+    pub fn follow(&mut self, setup: &Setup) {
+        self.set_model(setup.model);
+        if let Some(settings) = &setup.settings {
+            self.fix_settings(settings);
+        }
     }
 
     /// Tries the tiers with these names, which must all work. Given none, it tries every tier and
@@ -56,13 +65,14 @@ impl<L: Language> Tester<L> {
         let wanted: Vec<_> = (0..names.len()).filter(wanted).map(TierId).collect();
 
         let mut tester = Tester {
-            pool: Pool::new(engine, host.clone(), os::usable_memory() / 2),
+            pool: Pool::new(engine, host.clone(), os::usable_memory() / 2).into(),
             record,
             tiers: Vec::new(),
             survey: Vec::new(),
-            options: L::Options::default(),
-            base_limit: BASE_LIMIT.into(),
+            options: Arc::default(),
+            base_limit: Arc::new(BASE_LIMIT.into()),
             model: Model::Usual,
+            settings: None,
         };
         for tier in wanted {
             let mut options = L::Options::default();
@@ -70,10 +80,10 @@ impl<L: Language> Tester<L> {
             let lacks = works.and_then(|()| L::narrow(&mut options, &tester, tier));
             if lacks.is_ok() {
                 // One tier's gap must not keep a feature from being tested in the others.
-                tester.options = match tester.tiers.is_empty() {
+                tester.options = Arc::new(match tester.tiers.is_empty() {
                     true => options,
                     false => L::unite(&tester.options, &options),
-                };
+                });
                 tester.tiers.push(tier);
             }
             let lacks = lacks.map_err(|error| format!("{error:#}"));
@@ -92,7 +102,7 @@ impl<L: Language> Tester<L> {
         let count = testers.len() as u64;
         let records: Vec<_> = testers.iter().map(Self::record).collect();
         for (position, (tester, record)) in testers.iter_mut().zip(&records).enumerate() {
-            tester.pool.memory /= count;
+            tester.pool.share_memory(count);
             let namesakes = || records.iter().filter(|other| other.name == record.name);
             if namesakes().filter(|n| n.version == record.version).count() > 1 {
                 tester.record.name = format!("{}#{}", record.name, position + 1);

@@ -59,7 +59,7 @@ impl Worker<Wasm> for CommandWorker {
         let Some(module) = self_contained(request.program) else {
             let why = "a command runs one module that has no imports, and passes no arguments";
             let (ending, cpu) = (Ending::Unsupported(why.into()), Duration::ZERO);
-            runs.push(Run { ending, cpu });
+            runs.push(Run::new(ending, cpu));
             return Ok(());
         };
         let path = self.file.path();
@@ -74,7 +74,7 @@ impl Worker<Wasm> for CommandWorker {
             Err(ending) => ending,
         };
         let cpu = process.take_cpu_time();
-        runs.push(Run { ending, cpu });
+        runs.push(Run::new(ending, cpu));
         Ok(())
     }
 }

@@ -2,29 +2,82 @@
 
 use super::Wasm;
 use crate::hosted::{self, Hosted};
-use crate::{Ending, EngineSpec, Language, Setup, TierId};
+use crate::{Ending, EngineSpec, Language, Rewrite, Setup, TierId, Tuning};
 use anyhow::{Context, Result, ensure};
 use std::collections::BTreeMap;
-use tierdiff_jit_wasm::{Runtime, Settings, Tier};
-use tierdiff_languages::wasm::{Case, ModuleError, Script};
+use tierdiff_jit_wasm::{CpuFeatures, Fault, Runtime, Settings, Tier};
+use tierdiff_languages::wasm::{Case, ModuleError, Script, Step};
 use tierdiff_reports::{EngineRecord, TierRecord};
 
 pub struct Core {
+    fault: Option<Fault>,
     settings: Settings,
+    last_rewrite: Option<Rewrite>,
     /// By tier. Each is made on first use, so that a failure to make it falls on that tier.
     runtimes: Vec<Option<Runtime>>,
 }
 
-fn settings(fault: Option<&str>) -> Result<Settings> {
-    Ok(Settings {
-        fault: fault.map(str::parse).transpose()?,
-        ..Settings::default()
-    })
+pub fn parse_settings(text: &str) -> Result<String> {
+    let settings: Settings = text.parse()?;
+    ensure!(settings.fault.is_none(), "a fault is named with --fault");
+    Ok(settings.to_string())
+}
+
+fn settings(text: Option<&str>, fault: Option<Fault>) -> Result<Settings> {
+    let settings = text.map(str::parse).transpose()?.unwrap_or_default();
+    Ok(Settings { fault, ..settings })
+}
+
+fn fault(name: Option<&str>) -> Result<Option<Fault>> {
+    Ok(name.map(str::parse).transpose()?)
+}
+
+struct CoreTuning;
+
+impl Tuning<Wasm> for CoreTuning {
+    fn varied(&self, seed: u64) -> String {
+        Settings::varied(seed, None).to_string()
+    }
+
+    fn plainer(&self, text: &str) -> Vec<String> {
+        let Ok(settings) = text.parse::<Settings>() else {
+            return Vec::new();
+        };
+        let without = |word: &str| {
+            let others = text.split_whitespace().filter(|&other| other != word);
+            Vec::from_iter(others).join(" ").parse().ok()
+        };
+        let mut plainer = vec![Settings::default()];
+        plainer.extend(text.split_whitespace().filter_map(without));
+        let off = settings.optimizer.off;
+        for pass in off.iter() {
+            let others = off.iter().filter(|&other| other != pass);
+            plainer.push_mut(settings.clone()).optimizer.off = others.collect();
+        }
+        let more_features = CpuFeatures::host().names();
+        for features in more_features.filter_map(|name| settings.features.with(name)) {
+            plainer.push_mut(settings.clone()).features = features;
+        }
+        plainer.retain(|other| *other != settings);
+        plainer.dedup();
+        plainer.iter().map(Settings::to_string).collect()
+    }
+
+    fn with_fuel(&self, settings: &str, fuel: u64) -> String {
+        format!("{settings} fuel={fuel}")
+    }
+
+    fn without_calls(&self, script: &Script) -> Script {
+        let mut script = script.clone();
+        script.steps.retain(|step| !matches!(step, Step::Call(_)));
+        script
+    }
 }
 
 pub fn engine(spec: &EngineSpec, setup: &Setup) -> Result<Hosted<Core>> {
     ensure!(spec.path.is_none(), "the core is built in, and has no path");
-    let features = settings(setup.fault.as_deref())?.features;
+    let fault = fault(setup.fault.as_deref())?;
+    let features = settings(setup.settings.as_deref(), fault)?.features;
     let mut shown = BTreeMap::from([("cpu_features".to_owned(), features.to_string())]);
     let mut arguments = Vec::new();
     if let Some(fault) = &setup.fault {
@@ -55,12 +108,24 @@ impl hosted::Runtime for Core {
     type Language = Wasm;
     /// The name of a fault.
     type Config = Option<String>;
+    const TUNING: Option<&dyn Tuning<Wasm>> = Some(&CoreTuning);
 
-    fn start(fault: Option<String>) -> Result<Core> {
+    fn start(name: Option<String>) -> Result<Core> {
         Ok(Core {
-            settings: settings(fault.as_deref())?,
+            fault: fault(name.as_deref())?,
+            settings: Settings::default(),
+            last_rewrite: None,
             runtimes: Tier::ALL.iter().map(|_| None).collect(),
         })
+    }
+
+    fn configure(&mut self, text: Option<&str>) -> Result<()> {
+        self.settings = settings(text, self.fault)?;
+        Ok(())
+    }
+
+    fn take_last_rewrite(&mut self) -> Option<Rewrite> {
+        self.last_rewrite.take()
     }
 
     fn run(&mut self, script: &Script, TierId(tier): TierId) -> Result<Ending> {
@@ -68,7 +133,14 @@ impl hosted::Runtime for Core {
             Some(runtime) => runtime,
             none => none.insert(Runtime::new(Tier::ALL[tier], self.settings.clone())?),
         };
+        runtime.configure(&self.settings)?;
         let ran = script.run(runtime);
+        let rewrites = runtime.rewrites();
+        let is_spent = self.settings.optimizer.fuel == Some(rewrites.len() as u64);
+        self.last_rewrite = rewrites.last().filter(|_| is_spent).map(|last| Rewrite {
+            name: last.to_string(),
+            description: last.description().into(),
+        });
         let proven = Some(runtime.ran_in_tier());
         runtime.reset();
         match ran {
@@ -91,7 +163,7 @@ pub fn disassemble(case: &Case, tier: &str, setup: &Setup) -> Result<String> {
             names.join(", ")
         )
     })?;
-    let settings = settings(setup.fault.as_deref())?;
+    let settings = settings(setup.settings.as_deref(), fault(setup.fault.as_deref())?)?;
     let binaries: Vec<_> = match &case.lone_module {
         Some(binary) => vec![binary],
         None => case.script.binaries().collect(),

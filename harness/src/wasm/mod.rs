@@ -37,6 +37,15 @@ pub(crate) fn serve() {
     hosted::serve::<wasmtime::Wasmtime>();
 }
 
+/// Checks the text of `--settings`, and gives it in its usual form.
+#[cfg(feature = "core")]
+pub(crate) use self::core::parse_settings;
+
+#[cfg(not(feature = "core"))]
+pub(crate) fn parse_settings(_: &str) -> Result<String> {
+    Err(crate::engine::no_core())
+}
+
 impl Language for Wasm {
     const NAME: &str = "wasm";
     const EXTENSIONS: &[&str] = &["wasm", "wat", "wast"];
@@ -88,7 +97,8 @@ impl Language for Wasm {
         };
         let mut machine = Machine::new(0);
         machine.model = model;
-        let patience = steps.map_or_else(Patience::default, |steps| Patience::of(&trial.case, steps));
+        let patience =
+            steps.map_or_else(Patience::default, |steps| Patience::of(&trial.case, steps));
         match expect_with(&trial.case, patience, &mut machine) {
             Ok(mut expectation) => {
                 probe::erase_from(&mut expectation.observation);

@@ -129,7 +129,7 @@ fn each_fault_of_a_convention_is_named_for_what_it_breaks() {
         ("abi-stack-alignment", "stack alignment", false),
         ("abi-frame-link", "frame walk", false),
     ] {
-        let failures = failures(&format!("abi --fault {fault} --only 'fn(f64, i64'"));
+        let failures = failures(&format!("abi --fault {fault}"));
         let is_named = |row: &Row| row["details"].starts_with(detail);
         assert!(failures.iter().any(is_named), "{fault}: {failures:?}");
         let all_microsoft = failures.iter().all(|row| row["tier"].contains("win64"));
@@ -142,6 +142,7 @@ fn a_crash_is_the_verdict_of_one_row() {
     let rows = rows("abi --fault abi-struct-result --only 'fn()'", 1);
     let verdicts = Vec::from_iter(rows.iter().map(|row| &row["verdict"]));
     assert_eq!(verdicts, ["agree", "crash", "wrong", "crash"]);
+    assert!(rows[2]["details"].starts_with("result field 0"));
 }
 
 #[test]

@@ -5,9 +5,15 @@ mod campaigns;
 #[cfg(feature = "core")]
 mod checks;
 #[cfg(feature = "core")]
+mod corpora;
+#[cfg(feature = "core")]
 mod files;
+#[cfg(feature = "core")]
+mod minimize;
 mod profiles;
 mod real_engines;
 mod sandbox;
+#[cfg(feature = "core")]
+mod settings;
 mod standalone;
 mod wast;

@@ -85,7 +85,7 @@ impl Worker<Wasm> for ShellWorker {
             Err(ending) => ending,
         };
         let cpu = self.shell.0.take_cpu_time();
-        runs.push(Run { ending, cpu });
+        runs.push(Run::new(ending, cpu));
         Ok(())
     }
 

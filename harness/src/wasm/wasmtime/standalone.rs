@@ -96,6 +96,7 @@ fn shows(
         program: &case.script,
         tiers: &[TierId(0)],
         limit: failure.limit,
+        settings: None,
     };
     let mut runs = Vec::new();
     engine

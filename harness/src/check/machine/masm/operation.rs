@@ -1,7 +1,7 @@
 //! How an operation of the MacroAssembler is described to the sweep.
 
 use crate::Model;
-use crate::check::values::{EXHAUSTIVE_BITS, distinct, mask};
+use crate::check::values::{EXHAUSTIVE_BITS, distinct};
 use crate::check::{Coverage, Subject};
 use tierdiff_jit_checks::Exits;
 use tierdiff_languages::wasm::{ValType, boundary};
@@ -13,6 +13,10 @@ pub const MOST_INPUTS: usize = 4;
 
 /// A value for each input.
 pub type Values = [u64; MOST_INPUTS];
+
+pub fn mask(bits: u32) -> u64 {
+    u64::MAX >> (64 - bits)
+}
 
 /// An operation at one width: how to emit it, and what it must then do.
 pub struct Operation {

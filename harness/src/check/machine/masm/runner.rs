@@ -132,7 +132,7 @@ impl Runner<'_> {
         let inputs = (0..self.operation.inputs.len()).map(|at| {
             let place = ["in a register", "as a constant", "in memory"];
             let (value, place) = (values[at], place[stage.scene.form.inputs[at].kind()]);
-            let bits = crate::check::values::mask(self.operation.inputs[at].bits);
+            let bits = mask(self.operation.inputs[at].bits);
             match words[at] != value && words[at] & bits == value {
                 true => format!("{value:#x} {place} (of {:#x})", words[at]),
                 false => format!("{value:#x} {place}"),

@@ -2,7 +2,6 @@
 
 use super::form::{Form, Place};
 use super::operation::*;
-use crate::check::values::mask;
 use rand_xoshiro::SplitMix64;
 use rand_xoshiro::rand_core::Rng;
 use tierdiff_jit_checks::{MEMORY_BYTES, Rig, State};

@@ -2,10 +2,10 @@
 //! each form gets a few values, each pair of values gets a few forms, and proptest mixes the two.
 
 use super::form::{self, Form, Place, Shape};
-use super::operation::{Input, MOST_INPUTS, Values};
+use super::operation::{Input, MOST_INPUTS, Values, mask};
 use super::runner::{Runner, Stop};
 use crate::check::Blame;
-use crate::check::values::{self, mask};
+use crate::check::values;
 use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::TestError;

@@ -2,7 +2,6 @@
 
 use super::{SIGNS, SIZES, WIDTHS, sign_of, wasm_int, widen};
 use crate::check::machine::masm::operation::*;
-use crate::check::values::mask;
 use tierdiff_masm::{AluOp, Division, Shift, Sign, Size, UnaryOp, Width};
 
 pub fn add(all: &mut Vec<Operation>) {
