@@ -97,7 +97,7 @@ impl Optimizer {
         self.construction.finish(graph, cfg)?;
         self.pipeline.run(graph, cfg, fuel);
         self.selector.select(graph, cfg, fuel, lir);
-        lir::add_roots(graph, lir);
+        lir::add_roots(graph, lir)?;
         self.allocator.allocate(lir, abi.registers, &fuel.options)?;
         Ok(codegen::emit(
             graph,

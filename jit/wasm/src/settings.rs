@@ -60,12 +60,12 @@ pub struct Thresholds {
     pub optimizing: u32,
 }
 
-/// Low enough for the functions of a generated case to reach every tier.
+/// A generated case calls its functions eight times, so those with a loop reach every tier.
 impl Default for Thresholds {
     fn default() -> Self {
         Self {
             baseline: 2,
-            optimizing: 3,
+            optimizing: 6,
         }
     }
 }
@@ -102,7 +102,7 @@ impl Settings {
         settings.convention = Convention::ALL[below(2) as usize];
         settings.thresholds = Thresholds {
             baseline: 1 + below(5),
-            optimizing: 1 + below(8),
+            optimizing: 1 + below(12),
         };
         settings
     }

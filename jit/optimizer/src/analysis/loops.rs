@@ -51,12 +51,14 @@ impl Cfg {
 
     fn gather_loop(&mut self, header: Block) {
         let mut writes = self[header].writes.union(self[header].cycle_writes);
+        let mut size = 0;
         while let Some(block) = self.loops.pending.pop() {
             let block = self.loops.outermost(block);
             if block != header {
                 self.loops.absorbed_by[block] = Some(header);
                 let info = &mut self.info[block];
                 info.enclosing_loop = Some(header);
+                size += 1 + info.loop_size;
                 writes = writes.union(info.writes).union(info.cycle_writes);
                 self.loops
                     .pending
@@ -67,6 +69,6 @@ impl Cfg {
             self.info[header].is_loop_header,
             self.info[header].cycle_writes,
         ) = (true, writes);
-        self.has_loops = true;
+        (self.info[header].loop_size, self.has_loops) = (size, true);
     }
 }

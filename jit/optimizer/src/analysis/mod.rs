@@ -21,6 +21,8 @@ pub struct BlockInfo {
     pub dominator: Block,
     /// The part of [`Cfg::tree_order`] that it dominates, which starts with itself.
     pub subtree: Span,
+    /// How many blocks the loop that it heads has, besides itself.
+    pub loop_size: u32,
     pub is_loop_header: bool,
     /// The header of the innermost loop around it, apart from its own.
     pub enclosing_loop: Option<Block>,

@@ -6,7 +6,7 @@ use regalloc2::checker::Checker;
 use regalloc2::{Ctx, MachineEnv, Output, PRegSet, RegAllocError, RegallocOptions};
 use tierdiff_masm::{Bank, RegSet};
 
-use super::{Lir, physical};
+use super::{Lir, liveness, physical};
 use crate::optimizer::TooLarge;
 use crate::options::Options;
 
@@ -23,6 +23,7 @@ impl Allocator {
         registers: RegSet,
         options: &Options,
     ) -> Result<(), TooLarge> {
+        liveness::check_size(lir)?;
         // A parameter or result may stay where it arrived, even if that register is not handed out.
         lir.usable = registers.iter().map(physical).collect();
         let most = options

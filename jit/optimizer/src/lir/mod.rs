@@ -5,6 +5,7 @@
 //! has little to do.
 
 mod allocate;
+mod liveness;
 mod operands;
 mod print;
 mod roots;
@@ -109,6 +110,29 @@ impl Lir {
         self.types.clear();
     }
 
+    /// Reverses the instructions, and the numbers of the registers too: regalloc2 merges live ranges
+    /// in that order, and its bound on the cost of that only holds going forwards.
+    fn turn_forwards(&mut self) {
+        self.instructions.reverse();
+        for BlockData { instructions, .. } in &mut self.blocks {
+            instructions.start = (self.instructions.len() - instructions.range().end) as u32;
+        }
+        self.types.reverse();
+        let turned = |old: VReg| VReg::new(self.types.len() - 1 - old.vreg(), old.class());
+        for register in &mut self.carried {
+            *register = turned(*register);
+        }
+        for old in &mut self.operands {
+            *old = Operand::new(turned(old.vreg()), old.constraint(), old.kind(), old.pos());
+        }
+    }
+
+    /// What a block's jump carries.
+    #[inline]
+    fn arguments(&self, block: Block) -> &[VReg] {
+        &self.carried[self.blocks[block.index()].arguments.range()]
+    }
+
     #[inline]
     fn add_register(&mut self, ty: Type) -> VReg {
         self.types.push(ty);
@@ -185,7 +209,7 @@ impl regalloc2::Function for Lir {
 
     #[inline]
     fn branch_blockparams(&self, block: Block, _: Inst, _: usize) -> &[VReg] {
-        &self.carried[self.blocks[block.index()].arguments.range()]
+        self.arguments(block)
     }
 
     #[inline]

@@ -27,7 +27,7 @@ pub fn print(f: &mut Formatter, graph: &Graph, lir: &Lir, output: &Output) -> fm
                         lir.block_succs(block)
                             .iter()
                             .try_for_each(|next| write!(f, " L{}", next.index()))?;
-                        let arguments = lir.branch_blockparams(block, inst, 0);
+                        let arguments = lir.arguments(block);
                         arguments
                             .iter()
                             .try_for_each(|argument| write!(f, " %{}", argument.vreg()))?;

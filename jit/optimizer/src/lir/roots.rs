@@ -8,16 +8,23 @@ use std::collections::BTreeSet;
 use regalloc2::{Block, Function, Inst, Operand, OperandConstraint, OperandKind, OperandPos, VReg};
 
 use super::Lir;
+use super::liveness::live_at_ends;
 use crate::arena::Span;
 use crate::mir::{Graph, Op, Type};
+use crate::optimizer::TooLarge;
 
-pub fn add_roots(graph: &Graph, lir: &mut Lir) {
+pub fn add_roots(graph: &Graph, lir: &mut Lir) -> Result<(), TooLarge> {
     if !graph.calls.iter().any(|call| call.collects) {
-        return;
+        return Ok(());
     }
-    for (block, live_out) in (0..).map(Block::new).zip(live_at_ends(lir)) {
+    let live_at_ends = live_at_ends(lir, |register| is_tagged(lir, register))?;
+    for (block, live_out) in (0..).map(Block::new).zip(live_at_ends) {
         let mut live: BTreeSet<_> = live_out.into_iter().collect();
-        live.extend(carried(lir, block));
+        live.extend(
+            lir.arguments(block)
+                .iter()
+                .filter(|&&argument| is_tagged(lir, argument)),
+        );
         for inst in lir.block_insns(block).iter().rev() {
             let instruction = lir.instructions[inst.index()];
             let operands: Vec<_> = tagged_operands(lir, inst).collect();
@@ -47,6 +54,7 @@ pub fn add_roots(graph: &Graph, lir: &mut Lir) {
             );
         }
     }
+    Ok(())
 }
 
 /// A use that comes after the instruction has overwritten its registers.
@@ -68,51 +76,4 @@ fn tagged_operands(lir: &Lir, inst: Inst) -> impl Iterator<Item = Operand> {
         .iter()
         .copied()
         .filter(|operand| is_tagged(lir, operand.vreg()))
-}
-
-fn carried(lir: &Lir, block: Block) -> impl Iterator<Item = VReg> {
-    let arguments = &lir.carried[lir.blocks[block.index()].arguments.range()];
-    arguments
-        .iter()
-        .copied()
-        .filter(|&argument| is_tagged(lir, argument))
-}
-
-/// For each block, the tagged values that a later one needs. Each use searches back to its definition.
-fn live_at_ends(lir: &Lir) -> Vec<Vec<VReg>> {
-    let (mut defined_in, mut uses) = (vec![Block::invalid(); lir.types.len()], Vec::new());
-    for block in (0..lir.blocks.len()).map(Block::new) {
-        lir.block_params(block)
-            .iter()
-            .for_each(|parameter| defined_in[parameter.vreg()] = block);
-        uses.extend(carried(lir, block).map(|argument| (argument, block)));
-        for operand in lir
-            .block_insns(block)
-            .iter()
-            .flat_map(|inst| tagged_operands(lir, inst))
-        {
-            match operand.kind() {
-                OperandKind::Def => defined_in[operand.vreg().vreg()] = block,
-                OperandKind::Use => uses.push((operand.vreg(), block)),
-            }
-        }
-    }
-    uses.sort_unstable();
-    uses.dedup();
-
-    let mut live = vec![Vec::new(); lir.blocks.len()];
-    while let Some((register, block)) = uses.pop() {
-        if defined_in[register.vreg()] == block {
-            continue;
-        }
-        for &predecessor in lir.block_preds(block) {
-            // One register is finished before the next, so it is the last in any list that has it.
-            let at_end: &mut Vec<_> = &mut live[predecessor.index()];
-            if at_end.last() != Some(&register) {
-                at_end.push(register);
-                uses.push((register, predecessor));
-            }
-        }
-    }
-    live
 }

@@ -67,11 +67,7 @@ impl Selector {
             .iter()
             .rev()
             .for_each(|&block| lowering.block(cfg, block));
-
-        lir.instructions.reverse();
-        for BlockData { instructions, .. } in &mut lir.blocks {
-            instructions.start = (lir.instructions.len() - instructions.range().end) as u32;
-        }
+        lir.turn_forwards();
     }
 
     fn count_uses(&mut self, graph: &Graph, cfg: &Cfg, fuel: &mut Fuel) {

@@ -247,9 +247,6 @@ fn float_with_constant(
 ) -> Found {
     let constant = widened(graph[lhs].ty, bits);
     let is_neutral = match op {
-        FloatBinary::Add | FloatBinary::Sub if fuel.has_fault(Fault::FoldZeroSign) => {
-            constant == 0.0
-        }
         FloatBinary::Add => constant == 0.0 && constant.is_sign_negative(),
         FloatBinary::Sub => constant == 0.0 && constant.is_sign_positive(),
         FloatBinary::Mul | FloatBinary::Div => constant == 1.0,
@@ -261,7 +258,8 @@ fn float_with_constant(
         Op::FloatUnary(op) => !matches!(op, FloatUnary::Abs | FloatUnary::Neg),
         op => matches!(op, Op::ToFloat(_) | Op::ChangePrecision),
     };
-    (is_neutral && is_quiet).then_some((FloatIdentity, Same(lhs)))
+    let is_careless = op == FloatBinary::Add && bits == 0 && fuel.has_fault(Fault::FoldZeroSign);
+    (is_neutral && is_quiet || is_careless).then_some((FloatIdentity, Same(lhs)))
 }
 
 pub fn select(graph: &Graph, value: Value) -> Found {

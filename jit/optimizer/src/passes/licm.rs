@@ -12,6 +12,8 @@ use crate::rewrite::{Fuel, Rewrite};
 
 /// The most loops that one node moves out of.
 const MOST_LEVELS: usize = 4;
+/// A hoisted value is live in every block of its loop. In a larger one, that costs more than it saves.
+const MOST_BLOCKS: u32 = 256;
 
 pub fn run(graph: &mut Graph, cfg: &Cfg, fuel: &mut Fuel) {
     if !cfg.has_loops {
@@ -71,7 +73,9 @@ fn hoist(
     };
     // An operand dominates its user, as the header does, so it is outside if it comes earlier.
     let is_outside = |&operand: &Value| cfg[graph[operand].block].position < cfg[header].position;
-    if graph[preheader].successors != [header] || !graph.split_state(value).0.iter().all(is_outside)
+    if cfg[header].loop_size >= MOST_BLOCKS
+        || graph[preheader].successors != [header]
+        || !graph.split_state(value).0.iter().all(is_outside)
     {
         return None;
     }

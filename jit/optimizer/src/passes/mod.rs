@@ -31,9 +31,13 @@ pub struct Pipeline {
 impl Pipeline {
     pub fn run(&mut self, graph: &mut Graph, cfg: &mut Cfg, fuel: &mut Fuel) {
         verify(graph, cfg, fuel, "construction");
+        // A branch that is decided leaves phis of one value behind.
+        let blocks = cfg.order.len();
+        if self.run_pass(Pass::Fold, graph, cfg, fuel) && cfg.order.len() < blocks {
+            self.run_pass(Pass::Fold, graph, cfg, fuel);
+        }
         // Each pass tells whether it made a rewrite, which may give an earlier one more to do.
         let mut run = |pass| self.run_pass(pass, graph, cfg, fuel);
-        run(Pass::Fold);
         run(Pass::Gvn);
         if run(Pass::Loads) {
             run(Pass::Fold);

@@ -72,8 +72,10 @@ fn an_exit_recovers_values_that_only_its_state_uses() {
                 .collect();
             values.push(builder.add(Op::ToFloat(Sign::Signed), F64, &[y]));
             guard_below(builder, x, 10, 77, &values);
+            guard_below(builder, x, 10, 78, &[]);
             builder.ret(&[x]);
         });
+        assert!(machine.has_made(Rewrite::ReuseCheck) || options != Options::default());
         assert_eq!(machine.run([9, 5, 0]), 9);
         assert_eq!(machine.run([10, 5, 0]), EXITED);
         let values = (0..12)

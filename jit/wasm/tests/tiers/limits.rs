@@ -38,6 +38,55 @@ fn deep_nesting_with_a_table_into_every_block() {
 }
 
 #[test]
+fn deeply_nested_loops_that_each_have_an_invariant() {
+    let ends = for_each_of_many(|level| {
+        format!(
+            "(br_if 0 (i32.eq (local.tee 1 (i32.add (local.get 1) (i32.const 1))) (i32.mul (local.get 0) (i32.const -{level})))) end "
+        )
+    });
+    check_body(
+        "i32",
+        &format!("{} {ends} local.get 1", "loop ".repeat(MANY)),
+        1,
+        MANY,
+    );
+}
+
+#[test]
+fn many_values_across_many_blocks_are_too_much_for_the_optimiser() {
+    let (count, branch) = (
+        6000,
+        "(if (i32.load (local.get 0)) (then (global.set 0 (local.get 0))))",
+    );
+    let locals: String = (1..=count)
+        .map(|local| format!("(local.tee {local} (memory.grow (local.get 0))) drop "))
+        .collect();
+    let reads: String = (1..=count)
+        .map(|local| format!("local.get {local} "))
+        .collect();
+    // The first keeps them in variables, and the second on the operand stack.
+    for body in [
+        locals.clone() + &branch.repeat(count) + &reads,
+        locals + &reads + &branch.repeat(count),
+    ] {
+        let case = Case::from_text(&format!(
+            "(module (memory 1) (global (mut i32) (i32.const 0))
+               (func (param i32) (result i32) (local {}) {body} {}))",
+            "i32 ".repeat(count),
+            "i32.xor ".repeat(count - 1),
+        ));
+        let observation = case
+            .unwrap()
+            .script
+            .run(&mut crate::runtime(Tier::Optimizing, "off=loads"));
+        assert_eq!(
+            observation.unwrap().events[0].outcome,
+            Outcome::Inconclusive(Doubt::OutOfMemory)
+        );
+    }
+}
+
+#[test]
 fn many_locals_each_read_before_it_is_set() {
     let reads = for_each_of_many(|local| format!("local.get {local} "));
     let writes = for_each_of_many(|local| format!("local.get 0 local.set {local} block end "));

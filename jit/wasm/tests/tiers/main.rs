@@ -5,6 +5,7 @@ mod faults;
 mod limits;
 mod listings;
 mod programs;
+mod rewrites;
 mod settings;
 mod spec;
 

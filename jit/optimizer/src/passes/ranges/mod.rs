@@ -105,8 +105,9 @@ impl Ranges {
                     .union(self.interval(graph, otherwise)),
             ),
             (_, &[lhs, rhs] | &[lhs @ rhs]) if graph[lhs].ty.is_integer() => {
-                let ignores_wrapping =
-                    op == Op::Alu(AluOp::Add) && fuel.has_fault(Fault::RangeOverflow);
+                let ignores_wrapping = fuel.has_fault(Fault::RangeOverflow)
+                    && op == Op::Alu(AluOp::Add)
+                    && self.interval(graph, lhs).low >= 0;
                 let to = if ignores_wrapping { Type::I64 } else { ty };
                 transfer(
                     op,
