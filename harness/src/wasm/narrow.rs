@@ -6,9 +6,12 @@ use anyhow::{Result, anyhow};
 use tierdiff_generators::wasm::Options;
 use tierdiff_languages::wasm::{Case, Feature};
 
+/// The loop is long enough for the core's tier `tiered` to climb.
 const SMOKE_TEST: &str = r#"
     (func $twice (param i32) (result i32) (i32.add (local.get 0) (local.get 0)))
-    (func (export "answer") (result i32) (call $twice (i32.const 21)))"#;
+    (func (export "answer") (result i32) (local i32)
+      (loop (br_if 0 (i32.lt_u (local.tee 0 (i32.add (local.get 0) (i32.const 1))) (i32.const 21))))
+      (call $twice (local.get 0)))"#;
 
 const HOST_CALLS: &str = r#"
     (import "host" "log" (func $log (param i32 i64 f32 f64) (result i64)))
