@@ -7,6 +7,8 @@ mod runner;
 mod scene;
 mod shuffle;
 mod sweep;
+#[cfg(test)]
+mod tests;
 
 use super::{Job, Task};
 use crate::Model;

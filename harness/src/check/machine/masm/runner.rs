@@ -95,7 +95,10 @@ impl Runner<'_> {
             return Ok(());
         };
         if self.stop_at == Some(self.outcome.runs) {
-            self.outcome.details = self.describe(stage, words, &values);
+            // Proptest goes on to smaller cases, which are not that run.
+            if self.outcome.details.is_empty() {
+                self.outcome.details = self.describe(stage, words, &values);
+            }
             return Err(Stop::Done);
         }
         let is_constant = |at: usize| stage.scene.form.inputs[at] == Place::Constant;

@@ -61,6 +61,8 @@ impl Scene {
             if let Some((index, scale)) = index {
                 let factor = 1 << scale as u32;
                 let value = match scene.pinned[base as usize] {
+                    // The remainder goes to the displacement, and must not make that overflow.
+                    _ if index == base && displacement > 0 => wished.div_ceil(factor + 1),
                     _ if index == base => wished / (factor + 1),
                     Some(_) => random.next_u64() as i8 as u64,
                     // All 64 bits of an index count, so the base makes up for a huge one.
