@@ -2,6 +2,7 @@
 
 #![forbid(unsafe_code)]
 
+pub mod compilers;
 pub mod power;
 pub mod programs;
 pub mod reducers;
@@ -16,19 +17,16 @@ use std::time::Duration;
 use tierdiff::Tester;
 use tierdiff::wasm::Wasm;
 
-/// Does some work, and gives its CPU time: in this process, in the children that it waited for, and
-/// in the tester's workers.
+/// Does some work, and gives its CPU time in this process and in the tester's workers.
 pub fn timed<T>(tester: &Tester<Wasm>, work: impl FnOnce() -> Result<T>) -> Result<(T, Duration)> {
-    let now = || -> Result<Duration> {
-        let usages = [
-            getrusage(UsageWho::RUSAGE_SELF)?,
-            getrusage(UsageWho::RUSAGE_CHILDREN)?,
-        ];
-        let times =
-            usages.map(|usage| (usage.user_time() + usage.system_time()).num_microseconds());
-        Ok(Duration::from_micros(times.iter().sum::<i64>() as u64) + tester.cpu_time())
-    };
+    let now = || anyhow::Ok(cpu_time(UsageWho::RUSAGE_SELF)? + tester.cpu_time());
     let before = now()?;
     let result = work()?;
     Ok((result, now()? - before))
+}
+
+fn cpu_time(who: UsageWho) -> nix::Result<Duration> {
+    let usage = getrusage(who)?;
+    let time = usage.user_time() + usage.system_time();
+    Ok(Duration::from_micros(time.num_microseconds() as u64))
 }

@@ -1,10 +1,10 @@
 //! Live operators checked per CPU-second: the swap test's share, times operators per case, times
 //! cases per CPU-second of all processes.
 
-use crate::smith::Setup as Smith;
+use crate::smith::{self, Setup as Smith};
 use crate::swaps::{Power, Share};
 use crate::{timed, wasmi_run};
-use anyhow::Result;
+use anyhow::{Context, Result};
 use arbitrary::Unstructured;
 use std::collections::BTreeMap;
 use std::fmt::Debug;
@@ -42,6 +42,9 @@ pub struct Arguments {
     /// How long each throughput is measured for
     #[arg(long, default_value_t = 10)]
     seconds: u64,
+    /// Count wasm-smith's trap guards and checksums as operators, though ours never are
+    #[arg(long)]
+    count_peer_scaffolding: bool,
 }
 
 /// Runs it.
@@ -59,7 +62,13 @@ pub fn main(arguments: &Arguments, setup: &Setup) -> Result<()> {
     for smith in SMITH_SETUPS {
         let mut power = Power::default();
         for number in 0..arguments.cases {
-            power.measure(&smith.case(arguments.seed, number)?, |_, _| false, RARITY)?;
+            let case = smith.case(arguments.seed, number)?;
+            let binary = case.lone_module.as_ref().context("a lone module")?;
+            let marks = smith::scaffolding(binary.module()?);
+            let is_scaffolding = |function: usize, position: usize| {
+                marks[function][position] && !arguments.count_peer_scaffolding
+            };
+            power.measure(&case, is_scaffolding, RARITY)?;
         }
         let rate = smith_rate(smith, &tester, arguments)?;
         if rate.cases * power.live_per_case() > best.0 {

@@ -2,10 +2,14 @@
 //! asks the same long-lived worker about it.
 
 use crate::smith::Setup as Smith;
-use crate::timed;
+use crate::{cpu_time, timed};
 use anyhow::{Context, Result, bail};
+use nix::sys::resource::UsageWho;
 use nix::sys::stat::Mode;
+use nix::sys::wait::{Id, WaitPidFlag, waitid};
+use nix::unistd::Pid;
 use std::fs;
+use std::io::{BufRead, BufReader, Write};
 use std::ops::ControlFlow;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
@@ -69,6 +73,8 @@ struct Reduction {
     bytes: Vec<u8>,
     tests: usize,
     was_stopped: bool,
+    /// The CPU time of its own processes, if it is a program.
+    cpu: Duration,
 }
 
 type Tool = fn(&Failure<'_>, Duration) -> Result<Reduction>;
@@ -111,6 +117,7 @@ pub fn main(arguments: &Arguments, setup: &Setup) -> Result<()> {
                 let (reduction, cpu) = timed(failure.tester, || {
                     tool(failure, Duration::from_secs(arguments.seconds))
                 })?;
+                let cpu = cpu + reduction.cpu;
                 let left = instructions(&Case::of_module(Binary::new(reduction.bytes.clone()))?);
                 eprintln!(
                     "{generator}, {name}: {left} instructions, {} tests, {cpu:.2?}",
@@ -219,6 +226,7 @@ fn ours(failure: &Failure<'_>, _limit: Duration) -> Result<Reduction> {
         bytes: Failure::bytes(&minimizer.best().case)?,
         tests: 1 + minimizer.tests(),
         was_stopped: false,
+        cpu: Duration::ZERO,
     })
 }
 
@@ -228,6 +236,7 @@ fn wasm_shrink(failure: &Failure<'_>, limit: Duration) -> Result<Reduction> {
         bytes: input.clone(),
         tests: 0,
         was_stopped: false,
+        cpu: Duration::ZERO,
     };
     let finished = wasm_shrink::WasmShrink::default().run(input, |candidate| {
         if started.elapsed() > limit {
@@ -293,11 +302,17 @@ fn wasm_reduce(failure: &Failure<'_>, limit: Duration) -> Result<Reduction> {
     let open = |pipe| fs::File::options().read(true).write(true).open(file(pipe));
     let (ask, mut answer) = (open("ask")?, open("answer")?);
     let (mut tests, mut child) = (0, command.spawn()?);
-    let status = std::thread::scope(|scope| {
-        use std::io::{BufRead, BufReader, Write};
+    let (status, cpu) = std::thread::scope(|scope| {
         let waiter = scope.spawn(|| {
+            // Workers are children too, so only what reaping this one adds is its time.
+            waitid(
+                Id::Pid(Pid::from_raw(child.id() as i32)),
+                WaitPidFlag::WEXITED | WaitPidFlag::WNOWAIT,
+            )?;
+            let before = cpu_time(UsageWho::RUSAGE_CHILDREN)?;
             let status = child.wait()?;
-            writeln!(&ask, "done").map(|()| status)
+            let cpu = cpu_time(UsageWho::RUSAGE_CHILDREN)? - before;
+            writeln!(&ask, "done").map(|()| (status, cpu))
         });
         for line in BufReader::new(&ask).lines() {
             if line? != "test" {
@@ -327,5 +342,6 @@ fn wasm_reduce(failure: &Failure<'_>, limit: Duration) -> Result<Reduction> {
         bytes: fs::read(file("best.wasm"))?,
         tests,
         was_stopped,
+        cpu,
     })
 }

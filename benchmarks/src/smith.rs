@@ -2,12 +2,85 @@
 
 use anyhow::Result;
 use arbitrary::{Arbitrary, Unstructured};
+use std::collections::HashMap;
 use tierdiff_generators::choices;
-use tierdiff_languages::wasm::{Binary, Case, Step};
+use tierdiff_languages::wasm::{Binary, Case, Function, Instr, Module, NumOp, Step};
 use wasm_smith::{Config, InstructionKind, InstructionKinds};
 
 /// As many as our own cases have argument vectors.
 const CALLS_PER_EXPORT: usize = 8;
+
+/// What wasm-smith adds around the operators that it draws, as read from its source: code that makes
+/// a NaN canonical, folds a dropped value into a global, counts fuel, and guards against traps.
+const SCAFFOLDING: [&str; 9] = [
+    "local.tee const local.get local.get eq select",
+    "global.get xor global.set",
+    "global.get eqz if unreachable end global.get const sub global.set",
+    "local.get global.get ge_u if unreachable end global.get local.get sub global.set",
+    "memory.size const mul const local.get add le_u br_if local.get const le_s br_if",
+    "memory.size const mul const local.get add le_u if else local.get const le_s if",
+    "local.set const local.get local.get eqz select",
+    "local.tee const ne br_if local.get const ne br_if",
+    "local.tee local.get ne local.get const eq local.get const eq or or if const local.set end \
+     local.get const lt if const local.set end local.get const gt if",
+];
+
+/// For each instruction of each function of a module of wasm-smith's, whether it is scaffolding.
+pub fn scaffolding(module: &Module) -> Vec<Vec<bool>> {
+    let word = |instr: &Instr| {
+        let text = instr.to_string();
+        let name = text.split(' ').next().unwrap_or_default();
+        let types = ["i32.", "i64.", "f32.", "f64."];
+        types
+            .iter()
+            .find_map(|ty| name.strip_prefix(ty))
+            .unwrap_or(name)
+            .to_owned()
+    };
+    let patterns = SCAFFOLDING.map(|pattern| Vec::from_iter(pattern.split_whitespace()));
+    let code = || {
+        module
+            .functions
+            .iter()
+            .flat_map(|function| function.body.windows(4))
+    };
+    let is_bits = |instr: &Instr| {
+        matches!(
+            instr,
+            Instr::Num(NumOp::I32ReinterpretF32 | NumOp::I64ReinterpretF64)
+        )
+    };
+    // Floats go as their bits into globals of their own.
+    let takes_only_floats = |read: &Instr| {
+        code()
+            .filter(|run| run[1] == *read && word(&run[2]) == "xor")
+            .all(|run| is_bits(&run[0]))
+    };
+    let mut known = HashMap::new();
+    let marks = |function: &Function| {
+        let words: Vec<_> = function.body.iter().map(word).collect();
+        let mut marks = vec![false; words.len()];
+        for start in 0..words.len() {
+            for pattern in patterns
+                .iter()
+                .filter(|pattern| words[start..].iter().take(pattern.len()).eq(*pattern))
+            {
+                marks[start..][..pattern.len()].fill(true);
+                if let [bits, read @ Instr::GlobalGet(global), ..] =
+                    &function.body[start.saturating_sub(1)..]
+                    && start > 0
+                {
+                    marks[start - 1] |= is_bits(bits)
+                        && *known
+                            .entry(*global)
+                            .or_insert_with(|| takes_only_floats(read));
+                }
+            }
+        }
+        marks
+    };
+    module.functions.iter().map(marks).collect()
+}
 
 /// A way to set wasm-smith up.
 #[derive(Clone, Copy, Debug)]

@@ -34,6 +34,19 @@ fn every_way_of_saving_a_module_gives_one_script() {
 }
 
 #[test]
+fn any_valid_module_can_be_printed() {
+    let chain = "i32.const 1 ".to_owned() + &"i32.eqz ".repeat(200_000);
+    for body in [
+        &*chain,
+        "try (result i32) i32.const 1 catch_all i32.const 2 end",
+    ] {
+        let case = Case::from_text(&format!("(module (func (result i32) {body}))")).unwrap();
+        let text = case.lone_module.unwrap().to_text().unwrap();
+        assert!(Case::from_text(&text).unwrap().script == case.script);
+    }
+}
+
+#[test]
 fn a_tree_encodes_to_the_bytes_that_it_came_from() {
     let binary = binary();
     assert_eq!(

@@ -41,6 +41,8 @@ pub struct KernelState {
     pub constants: Vec<u64>,
     /// Whether all its operands are literals, for the constant folder.
     pub only_literals: bool,
+    /// Whether its new values are all extreme ones, so that every pair of those comes up soon.
+    pub only_extremes: bool,
     /// The mutable globals that it has given a value.
     pub globals: Vec<GlobalIdx>,
     /// The addresses that it has given a value.
@@ -294,6 +296,7 @@ impl<'a, 'data> Builder<'a, 'data> {
         self.kernel.constants.clear();
         self.kernel.globals.clear();
         self.kernel.only_literals = false;
+        self.kernel.only_extremes = false;
         self.kernel.window = 0..0;
         let frame = &mut self.frame;
         frame.readable.clear();

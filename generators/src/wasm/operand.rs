@@ -154,7 +154,10 @@ impl Builder<'_, '_> {
 
     /// A number for a literal; often one related to the kernel's other literals.
     pub fn constant(&mut self, ty: ValType, purpose: Purpose) -> u64 {
-        let earlier = self.choices.any(&self.kernel.constants);
+        let earlier = self
+            .choices
+            .any(&self.kernel.constants)
+            .filter(|_| !self.kernel.only_extremes);
         let bits = match earlier {
             Some(earlier) if ty.is_int() && self.choices.percent(30) => {
                 self.choices.related(ty, earlier)
@@ -177,13 +180,15 @@ impl Builder<'_, '_> {
 
     /// A number that suits its purpose on this lane, and does not trap there.
     fn value_for(&mut self, ty: ValType, purpose: Purpose, lane: usize) -> u64 {
+        let extreme = |this: &mut Self| this.kernel.only_extremes.then(|| this.choices.extreme(ty));
         let Some((role, other)) = purpose else {
-            return self.choices.value(ty);
+            return extreme(self).unwrap_or_else(|| self.choices.value(ty));
         };
         let other = other.map(|other| other.bits[lane]);
         let one = number(ty, 1.0);
         for _ in 0..4 {
-            let (bits, other) = (self.choices.value_for(role, other), other.unwrap_or(one));
+            let bits = extreme(self).unwrap_or_else(|| self.choices.value_for(role, other));
+            let other = other.unwrap_or(one);
             let (a, b) = if role.is_second {
                 (other, bits)
             } else {

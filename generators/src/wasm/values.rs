@@ -34,6 +34,11 @@ impl Choices<'_, '_> {
         bits & ty.mask()
     }
 
+    /// Zero, one, an end of the range or a NaN, of either sign.
+    pub fn extreme(&mut self, ty: ValType) -> u64 {
+        self.pick(&boundary::values(ty)[..if ty.is_int() { 6 } else { 8 }])
+    }
+
     fn small(&mut self) -> u64 {
         (self.below(256) as i64 - 100) as u64
     }

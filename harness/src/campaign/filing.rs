@@ -65,6 +65,7 @@ impl<L: Language> Exhibit<'_, L> {
         }
         if self.history.is_empty()
             && !self.is_flaky
+            && !ledger.is_interrupted()
             && let Some(standalone) = tester.standalone(trial, lowest.tier)?
         {
             let command = shlex::try_join(standalone.command.iter().map(String::as_str))?;

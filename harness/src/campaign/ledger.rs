@@ -98,6 +98,14 @@ impl<'a> Ledger<'a> {
         lock(&self.casebook)
     }
 
+    /// Whether a tier has been confirmed to hang on some case.
+    pub(super) fn knows_timeout(&self, engine: &str, tier: &String) -> bool {
+        let books = lock(&self.books);
+        let mut findings = books.folder.totals().findings.iter();
+        findings
+            .any(|f| f.verdict == Verdict::Timeout && f.engine == engine && f.tiers.contains(tier))
+    }
+
     pub(super) fn is_interrupted(&self) -> bool {
         self.host.is_interrupted()
     }
@@ -109,7 +117,7 @@ impl<'a> Ledger<'a> {
     /// Puts a finding on disk, unless another job was quicker.
     pub(super) fn add_finding(&self, finding: Finding, files: &[(String, Vec<u8>)]) -> Result<()> {
         let mut books = lock(&self.books);
-        if !self.host.is_interrupted() && !books.knows(&finding.id) {
+        if !books.knows(&finding.id) {
             books.folder.add_finding(finding.clone(), files)?;
             books.batch_due = Instant::now();
             (books.observer)(Progress::Found(&finding));

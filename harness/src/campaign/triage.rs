@@ -18,7 +18,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 /// How long the leads of one case may take to minimise. What has been reached by then is reported.
-const TIME_PER_CASE: Duration = Duration::from_secs(20);
+const TIME_PER_CASE: Duration = Duration::from_secs(10);
 
 /// What one engine made of one case.
 pub(super) struct Suspect<'a, L: Language> {
@@ -57,9 +57,14 @@ impl<L: Language> Suspect<'_, L> {
 
 impl<L: Language> Inquiry<'_, '_, '_, L> {
     fn hits(&mut self) -> Result<Vec<String>> {
-        // With more time a timeout may become any other verdict, so that comes first.
+        // With more time a timeout may become any other verdict, so that comes first. It takes
+        // long, and so is not done again for a tier that is known to hang.
         for tier in 0..self.recurrences.len() {
-            if self.suspect.judgements[tier].verdict == Verdict::Timeout {
+            let (tester, judgement) = (self.suspect.tester, &self.suspect.judgements[tier]);
+            let name = &tester.tier(judgement.tier).name;
+            if judgement.verdict == Verdict::Timeout
+                && !self.ledger.knows_timeout(tester.name(), name)
+            {
                 self.recurrence(tier)?;
             }
         }
@@ -94,7 +99,7 @@ impl<L: Language> Inquiry<'_, '_, '_, L> {
         Ok(hits)
     }
 
-    /// `None` if the tier has not failed after all.
+    /// `None` if the tier has not failed after all, or if an interruption leaves that open.
     fn recurrence(&mut self, tier: usize) -> Result<Option<Arc<Recurrence<L>>>> {
         let Suspect {
             tester,
@@ -103,7 +108,10 @@ impl<L: Language> Inquiry<'_, '_, '_, L> {
             ..
         } = &mut *self.suspect;
         if self.recurrences[tier].is_none() {
-            self.recurrences[tier] = tester.confirm(trial, &mut judgements[tier])?.map(Arc::new);
+            let recurrence = tester.confirm(trial, &mut judgements[tier])?;
+            self.recurrences[tier] = recurrence
+                .filter(|_| !self.ledger.is_interrupted())
+                .map(Arc::new);
         }
         Ok(self.recurrences[tier].clone())
     }
@@ -155,11 +163,17 @@ impl<L: Language> Inquiry<'_, '_, '_, L> {
             return Ok(known);
         }
 
-        // From here on, every tier that showed the lead and still fails has to go on failing.
+        // The other tiers that fail on so small a program should stay in the report. On a large one
+        // they might hold on to code that only they need.
         let best = Specimen::clone(minimizer.best());
         let tiers_of_lead =
             Vec::from_iter(tiers.iter().map(|&at| self.suspect.judgements[at].tier));
-        let mut judgements = tester.test(&best.trial, &tiers_of_lead[1..])?;
+        let others = if first_shape.is_some() {
+            &tiers_of_lead[1..]
+        } else {
+            &[]
+        };
+        let mut judgements = tester.test(&best.trial, others)?;
         judgements.retain(|judgement| {
             let clues = Clue::all_in(&best.trial, judgement);
             best.clue
@@ -218,6 +232,10 @@ impl<L: Language> Inquiry<'_, '_, '_, L> {
             if !matches!(tester.confirm(trial, judgement)?, Some(Recurrence::Alone)) {
                 return Ok(None);
             }
+        }
+        // The original was confirmed before the interruption, and is filed in its place.
+        if self.ledger.is_interrupted() {
+            return Ok(None);
         }
         if let Some(id) = self.ledger.casebook().claim(&signature) {
             return Ok(Some(id));

@@ -207,11 +207,15 @@ fn failure<'a, L: Language>(
         chosen.map(|(judgement, _)| judgement.tier).collect()
     };
     let shows_it = |clues: &[Clue]| clues.iter().any(|other| other.coincides_with(&clue));
-    let check = TierCheck {
+    let mut check = TierCheck {
         tester,
         failing: tiers(&shows_it),
         passing: tiers(&<[Clue]>::is_empty),
     };
+    // Whether `tiered` fails is a matter of how often the code runs, and says nothing of the bug.
+    check
+        .passing
+        .retain(|&tier| tester.tier(tier).name != "tiered");
     let again = check.test(&trial)?;
     ensure!(
         again.is_some_and(|clues| shows_it(&clues)),

@@ -35,6 +35,13 @@ pub trait Runtime: Sized + 'static {
     /// Runs a program, with nothing left over from the last one.
     fn run(&mut self, program: &Program<Self>, tier: TierId) -> Result<Ending>;
 
+    /// [`Engine::add_warm_up`].
+    fn add_warm_up(
+        _case: &<Self::Language as Language>::Case,
+    ) -> Option<<Self::Language as Language>::Case> {
+        None
+    }
+
     /// Called before each program, with [`Request::settings`].
     fn configure(&mut self, _settings: Option<&str>) -> Result<()> {
         Ok(())
@@ -132,6 +139,13 @@ impl<R: Runtime> Engine<R::Language> for Hosted<R> {
 
     fn tuning(&self) -> Option<&dyn Tuning<R::Language>> {
         R::TUNING
+    }
+
+    fn add_warm_up(
+        &self,
+        case: &<R::Language as Language>::Case,
+    ) -> Option<<R::Language as Language>::Case> {
+        R::add_warm_up(case)
     }
 
     fn shares_workers(&self) -> bool {

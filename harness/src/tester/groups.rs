@@ -2,6 +2,7 @@
 
 use super::{Judgement, Tester, judge};
 use crate::{Language, Reference, Trial};
+use std::collections::HashSet;
 use tierdiff_languages::observation::{Comparison, Difference};
 use tierdiff_reports::{Group, Verdict};
 
@@ -58,6 +59,10 @@ fn details<L: Language>(trial: &Trial<L>, judgement: &Judgement<L>) -> Vec<Strin
         format!("expected {expected}"),
         format!("     got {actual}"),
     ];
+    // Warm-up repeats calls, and so their differences.
+    let name = |it: &Difference| (L::describe_step(&trial.program, it.step), it.place);
+    let mut others: HashSet<_> = others.iter().map(name).collect();
+    others.remove(&name(first));
     if !others.is_empty() {
         lines.push(format!("and {} more", others.len()));
     }

@@ -1,6 +1,6 @@
 //! Our own JIT as an engine.
 
-use super::Wasm;
+use super::{Wasm, warm_up};
 use crate::hosted::{self, Hosted};
 use crate::{Ending, EngineSpec, Language, Rewrite, Setup, TierId, Tuning};
 use anyhow::{Context, Result, ensure};
@@ -109,6 +109,18 @@ impl hosted::Runtime for Core {
     /// The name of a fault.
     type Config = Option<String>;
     const TUNING: Option<&dyn Tuning<Wasm>> = Some(&CoreTuning);
+
+    /// Without it, a minimal program would have to keep a loop just to make `tiered` climb.
+    fn add_warm_up(case: &Case) -> Option<Case> {
+        warm_up::is_trivial(case).then(|| {
+            let (mut case, thresholds) = (case.clone(), Settings::default().thresholds);
+            warm_up::add(
+                &mut case,
+                (thresholds.baseline + thresholds.optimizing + 1) as usize,
+            );
+            case
+        })
+    }
 
     fn start(name: Option<String>) -> Result<Core> {
         Ok(Core {

@@ -1,7 +1,7 @@
 //! Extra calls, for tiers that a function enters only after it has run.
 
 use std::collections::HashMap;
-use tierdiff_languages::observation::Outcome;
+use tierdiff_languages::observation::{Observation, Outcome};
 use tierdiff_languages::wasm::{Call, Case, Claim, Instr, Script, Step};
 
 /// Has each function called `rounds` more times, before the calls that the case itself makes.
@@ -18,6 +18,51 @@ pub fn add(case: &mut Case, rounds: usize) {
     } else if is_stateless(&case.script) {
         repeat_first_calls(case, rounds);
     }
+}
+
+/// A script and its observation without repeated calls, if [`add`] would bring those back.
+pub fn remove(script: &Script, observation: &Observation) -> (Script, Observation) {
+    let repeats = steps(script, if is_stateless(script) { usize::MAX } else { 0 });
+    let pairs = script
+        .steps
+        .iter()
+        .cloned()
+        .zip(observation.events.iter().cloned());
+    let (steps, events) = pairs
+        .zip(repeats)
+        .filter(|(_, repeats)| !repeats)
+        .map(|(pair, _)| pair)
+        .unzip();
+    (Script { steps }, Observation { events })
+}
+
+/// Whether a case has no state, no loop and no recursion, and is so small that repeating its calls
+/// costs next to nothing.
+#[cfg(feature = "core")]
+pub fn is_trivial(case: &Case) -> bool {
+    const MAX_BYTES: usize = 16 << 10;
+    const MAX_STEPS: usize = 1_000;
+    let is_straight = |binary: &tierdiff_languages::wasm::Binary| {
+        let Some(module) = binary
+            .module()
+            .ok()
+            .filter(|_| binary.bytes().len() <= MAX_BYTES)
+        else {
+            return false;
+        };
+        let is_leaf = |function: &tierdiff_languages::wasm::Function| {
+            !function.body.iter().any(|i| matches!(i, Instr::Call(_)))
+        };
+        let mut code = module.functions.iter().flat_map(|function| &function.body);
+        module.imports.is_empty()
+            && code.all(|instr| match instr {
+                Instr::Loop(_) | Instr::CallIndirect(..) => false,
+                Instr::Call(callee) => is_leaf(&module.functions[callee.index()]),
+                _ => true,
+            })
+    };
+    let script = &case.script;
+    script.steps.len() <= MAX_STEPS && script.binaries().all(is_straight) && is_stateless(script)
 }
 
 fn is_stateless(script: &Script) -> bool {

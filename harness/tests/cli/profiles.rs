@@ -194,3 +194,16 @@ fn a_version_chooses_the_tiers() {
         );
     }
 }
+
+#[test]
+fn an_interruption_while_minimising_loses_no_finding() {
+    // Its third failure comes after the confirmation, so it is on a candidate.
+    let interrupt = r#"echo >>"$0.runs"; [ "$(wc -l <"$0.runs")" -ne 3 ] || kill -INT $PPID"#;
+    let sandbox = engine(&format!("{interrupt}; answer | sed 's/i64:.*/i64:5/'"));
+    sandbox
+        .run(&format!("{FUZZ} --jobs 1"))
+        .exits(1)
+        .warns("interrupted");
+    let findings = sandbox.table("out/findings.csv");
+    assert!(matches!(&findings[..], [finding] if finding["reproducer"].ends_with("case.wasm")));
+}

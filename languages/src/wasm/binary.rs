@@ -4,6 +4,8 @@ use super::{Module, decode, encode};
 use serde::{Deserialize, Serialize};
 use std::sync::{Arc, OnceLock};
 
+const MAX_FOLDED_BYTES: usize = 4 << 10;
+
 /// Why some bytes have no [`Module`] tree.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum ModuleError {
@@ -67,11 +69,13 @@ impl Binary {
         }
     }
 
-    /// The module in the text format, with folded expressions.
+    /// The module in the text format, with folded expressions if it is small and has a tree.
     pub fn to_text(&self) -> Result<String, ModuleError> {
+        // The printer cannot fold every later instruction, and folding recurses on nesting.
+        let folds = self.bytes().len() <= MAX_FOLDED_BYTES && self.module().is_ok();
         let mut text = wasmprinter::PrintFmtWrite(String::new());
         wasmprinter::Config::new()
-            .fold_instructions(true)
+            .fold_instructions(folds)
             .print(self.bytes(), &mut text)
             .map_err(|error| ModuleError::Invalid(error.to_string()))?;
         Ok(text.0)

@@ -73,6 +73,9 @@ fn run(b: &mut Builder, variables: usize) -> Draw {
         let local = if b.frame.has_room_for_param() && b.choices.percent(40) {
             let value = Lanes::from_fn(ty, |_| b.choices.value(ty));
             b.frame.add_param(value)
+        } else if b.choices.percent(20) {
+            // It has to be zero again on every call, also where the function is inlined in a loop.
+            b.frame.add_local(Lanes::splat(ty, 0))
         } else {
             b.operand(ty)?;
             b.put_aside()?

@@ -34,7 +34,8 @@ const fn shape(draw: Kernel, weight: usize, needs: Option<Feature>) -> Shape {
 pub const SHAPES: &[Shape] = &[
     shape(expression, 160, None),
     shape(idiom, 50, None),
-    shape(folded, 24, None),
+    shape(folded, 18, None),
+    shape(extremes, 14, None),
     shape(shared_operands, 16, None),
     shape(narrow_store, 8, None),
     shape(flow::over_locals, 10, None),
@@ -67,6 +68,14 @@ fn folded(b: &mut Builder) -> Draw {
     b.kernel.only_literals = true;
     let (op, size) = (b.choices.pick(&b.swarm.ops), b.choices.few(1, 4));
     b.observe(|b| b.operation(op, size))
+}
+
+/// One operator on extreme values, as literals or in any other form.
+fn extremes(b: &mut Builder) -> Draw {
+    b.kernel.only_extremes = true;
+    b.kernel.only_literals = b.choices.percent(65);
+    let op = b.choices.pick(&b.swarm.ops);
+    b.observe(|b| b.operation(op, 1))
 }
 
 /// An operator whose operands are needed again afterwards, so that it must leave them intact.

@@ -11,6 +11,9 @@ use wasmparser::{Export, ExternalKind, Operator};
 /// How many of a function's calls are tried, when it is not known which one went wrong.
 const CALLS: usize = 8;
 
+/// In a function with no more nodes than this, inner expressions are tried as results too.
+const FEW_NODES: usize = 24;
+
 /// How the arguments get in.
 #[derive(Clone, Copy)]
 enum Carrier {
@@ -193,7 +196,7 @@ pub fn expressions(bench: &Workbench<'_>) -> Vec<Edit> {
             nodes[node].nesting == 0
                 && !nodes[node].results.is_empty()
                 && !is_literal(node)
-                && nodes[node].consumer.is_none_or(is_root)
+                && (nodes.len() <= FEW_NODES || nodes[node].consumer.is_none_or(is_root))
         };
         let results = (0..nodes.len())
             .filter(is_candidate)
@@ -257,6 +260,15 @@ fn calls(bench: &Workbench<'_>) -> Vec<Vec<Vec<u64>>> {
                     call.args.iter().map(|arg| arg.bits).collect(),
                 );
             }
+        }
+    }
+    if bench.evidence().is_none() {
+        for (function, calls) in calls
+            .iter_mut()
+            .enumerate()
+            .filter(|(_, calls)| calls.is_empty())
+        {
+            calls.push(vec![0; bench.draft.signature(function).params().len()]);
         }
     }
     calls

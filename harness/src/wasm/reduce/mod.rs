@@ -129,7 +129,8 @@ impl Reducer<Wasm> for WasmReducer {
             let events = vec![Outcome::Unseen.into(); trial.program.steps.len()];
             let unknown = Observation { events };
             let expected = trial.reference.observation().unwrap_or(&unknown);
-            return Ok(super::to_wast(&trial.program, expected)?.into());
+            let (script, expected) = super::warm_up::remove(&trial.program, expected);
+            return Ok(super::to_wast(&script, &expected)?.into());
         }
         let module = trial.case.lone_module.as_ref();
         let module = module.context("a script can only be written as .wast")?;
