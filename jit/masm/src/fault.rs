@@ -49,7 +49,7 @@ catalogue! {
     MirrorUnsigned "mirror-unsigned" "An unsigned <= with its constant on the left is mirrored to >",
     NumberShiftSign "number-shift-sign" "Value numbering takes signed and unsigned right shifts for the same",
     ForwardAlias "forward-alias" "A stored value is forwarded past a store through another address",
-    RangeOverflow "range-overflow" "The range of a 32-bit sum with a term that is not negative survives its overflow",
+    RangeOverflow "range-overflow" "The range of a 32-bit sum with a large constant survives its overflow",
     RangeOffByOne "range-off-by-one" "Range analysis reads a signed <= as <",
     MagicCorrection "magic-correction" "Unsigned division by multiplication lacks its correction step",
     HoistWritten "hoist-written" "A load leaves a loop that writes there outside its first block",

@@ -124,7 +124,8 @@ impl<'a> Builder<'a> {
         convention: &CallingConvention,
         parameters: impl IntoIterator<Item = Type>,
     ) {
-        self.construction.inlining.restart(unit);
+        self.graph.unit = unit;
+        self.construction.inlining.restart();
         self.set_source(Source { unit, operation: 0 });
         let (entry, mut locations) = (self.block(), convention.arguments());
         self.start(entry);
@@ -268,7 +269,7 @@ impl Builder<'_> {
 
     /// A frame state of the current function, nested in those of the calls that it is inlined at.
     pub fn state(&mut self, resume: u32, values: &[Value]) -> Value {
-        let (unit, outer) = self.construction.inlining.innermost();
+        let (unit, outer) = self.innermost();
         let operands: Vec<_> = values.iter().copied().chain(outer.state).collect();
         self.add(Op::State { unit, resume }, Type::State, &operands)
     }
@@ -288,10 +289,7 @@ impl Builder<'_> {
         }
         let id = self.graph.calls.add(call);
         stack.extend(site.state);
-        if let Some(handler) = site
-            .handler
-            .or(self.construction.inlining.innermost().1.handler)
-        {
+        if let Some(handler) = site.handler.or(self.innermost().1.handler) {
             let returned = self.block();
             self.end(Op::Invoke(id), &stack[first..], &[returned, handler]);
             self.start(returned);

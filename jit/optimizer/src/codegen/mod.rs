@@ -127,8 +127,8 @@ impl<T: Target> Generator<'_, T> {
     fn instruction(&mut self, instruction: &Instruction, inputs: &mut Inputs) {
         if instruction.form == Form::Entry {
             self.masm.set_source(Source {
+                unit: self.graph.unit,
                 operation: 0,
-                ..instruction.source
             });
             return self.target.prologue(self.masm, self.frame_bytes);
         }

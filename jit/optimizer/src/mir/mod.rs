@@ -60,6 +60,8 @@ pub struct BlockData {
 
 #[derive(Default)]
 pub struct Graph {
+    /// The function being compiled.
+    pub unit: u32,
     pub nodes: Table<Value, Node>,
     pub blocks: Table<Block, BlockData>,
     pub calls: Table<CallId, Call>,

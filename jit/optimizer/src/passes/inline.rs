@@ -38,36 +38,33 @@ struct Inlined {
 /// The functions that are being built.
 #[derive(Default)]
 pub struct Inlining {
-    outermost: u32,
     inlined: Vec<Inlined>,
     total_size: usize,
 }
 
 impl Inlining {
-    pub fn restart(&mut self, unit: u32) {
+    pub fn restart(&mut self) {
         self.inlined.clear();
-        (self.outermost, self.total_size) = (unit, 0);
-    }
-
-    /// The current function, and the call that it is inlined at.
-    pub fn innermost(&self) -> (u32, CallSite) {
-        self.inlined
-            .last()
-            .map_or((self.outermost, CallSite::default()), |last| {
-                (last.unit, last.site)
-            })
+        self.total_size = 0;
     }
 
     fn wants(&self, callee: &Candidate) -> bool {
         callee.size <= if callee.is_hot { SMALL_IN_LOOP } else { SMALL }
             && self.total_size + callee.size <= BUDGET
             && self.inlined.len() < MOST_DEPTH
-            && callee.unit != self.outermost
             && self.inlined.iter().all(|outer| outer.unit != callee.unit)
     }
 }
 
 impl Builder<'_> {
+    /// The current function, and the call that it is inlined at.
+    pub(crate) fn innermost(&self) -> (u32, CallSite) {
+        let inlined = self.construction.inlining.inlined.last();
+        inlined.map_or((self.graph.unit, CallSite::default()), |last| {
+            (last.unit, last.site)
+        })
+    }
+
     /// Decides whether to inline a call. If so, the front end builds the callee from the current
     /// block on, ends all its blocks, and then calls [`Self::end_inlining`].
     pub fn begin_inlining(
@@ -75,13 +72,11 @@ impl Builder<'_> {
         callee: Candidate,
         results: impl IntoIterator<Item = Type>,
     ) -> bool {
-        if !(self.construction.inlining.wants(&callee) && self.fuel.spend(Rewrite::InlineCall)) {
+        let is_wanted = callee.unit != self.graph.unit && self.construction.inlining.wants(&callee);
+        if !(is_wanted && self.fuel.spend(Rewrite::InlineCall)) {
             return false;
         }
-        let handler = callee
-            .site
-            .handler
-            .or(self.construction.inlining.innermost().1.handler);
+        let handler = callee.site.handler.or(self.innermost().1.handler);
         let inlined = Inlined {
             unit: callee.unit,
             site: CallSite {

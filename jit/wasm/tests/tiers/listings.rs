@@ -74,3 +74,20 @@ fn mir_lir_and_code() {
     );
     insta::assert_snapshot!(listing);
 }
+
+#[test]
+fn a_function_that_starts_with_inlined_code_has_its_own_heading() {
+    let fields = "(global (mut i32) (i32.const 0)) (func $get (result i32) global.get 0) (func (result i32) call $get)";
+    assert_eq!(
+        listing(Tier::Optimizing, fields)
+            .matches("\nfunction 1\nmir")
+            .count(),
+        1
+    );
+    assert_eq!(
+        listing(Tier::Tiered, fields)
+            .matches("\nfunction 1\n")
+            .count(),
+        3
+    );
+}

@@ -107,7 +107,8 @@ impl Ranges {
             (_, &[lhs, rhs] | &[lhs @ rhs]) if graph[lhs].ty.is_integer() => {
                 let ignores_wrapping = fuel.has_fault(Fault::RangeOverflow)
                     && op == Op::Alu(AluOp::Add)
-                    && self.interval(graph, lhs).low >= 0;
+                    && graph[lhs].op != Op::Phi
+                    && self.interval(graph, rhs).low > 0xffff;
                 let to = if ignores_wrapping { Type::I64 } else { ty };
                 transfer(
                     op,
