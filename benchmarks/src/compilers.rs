@@ -1,8 +1,8 @@
 //! The core's two compilers beside wasmtime's: how fast they compile, and how fast their code runs.
 //!
-//! Every figure is a difference of CPU times. Compiling is the instantiation of a module from its
-//! bytes, less that of the same module with empty functions, so wasmtime's larger fixed costs do not
-//! count against it. Running is a case with many calls, less the same with one.
+//! Every figure is CPU time. Compiling is the instantiation of a module from its bytes. It is also
+//! given less that of the same module with empty functions, so that wasmtime's larger fixed costs do
+//! not count against it. Running is a case with many calls, less the same with one.
 
 use crate::programs::Program;
 use crate::timed;
@@ -117,8 +117,8 @@ impl Bench {
         }
     }
 
-    /// The table row for compiling all these modules.
-    fn compile_row(&mut self, name: &str, cases: &[Case]) -> Result<String> {
+    /// The table rows for compiling all these modules: as a whole, and their functions' bodies alone.
+    fn compile_rows(&mut self, name: &str, cases: &[Case]) -> Result<String> {
         (self.optimizing_time, self.allocation_time) = Default::default();
         let (mut total, mut instructions) = ([0.0; NAMES.len()], 0);
         for case in cases {
@@ -131,6 +131,7 @@ impl Bench {
             total = std::array::from_fn(|index| total[index] + times[index]);
         }
         let share = 100.0 * self.allocation_time.div_duration_f64(self.optimizing_time);
+        let whole = total;
         for case in cases {
             let mut module = module_of(case)?.clone();
             for function in &mut module.functions {
@@ -142,12 +143,19 @@ impl Bench {
             let times = self.least_times(|| instantiation(&empty))?;
             total = std::array::from_fn(|index| total[index] - times[index]);
         }
-        let [baseline, winch, optimizing, cranelift] =
-            total.map(|time| 1e9 * time / instructions as f64);
+        let row = |part: &str, times: Times| {
+            let [baseline, winch, optimizing, cranelift] =
+                times.map(|time| 1e9 * time / instructions as f64);
+            format!(
+                "| {name}, {part} | {instructions} | {baseline:.0} | {winch:.0} | {:.2} | {optimizing:.0} | {cranelift:.0} | {:.2} |",
+                winch / baseline,
+                cranelift / optimizing,
+            )
+        };
         Ok(format!(
-            "| {name} | {instructions} | {baseline:.0} | {winch:.0} | {:.1} | {optimizing:.0} | {cranelift:.0} | {:.1} | {share:.0}% |",
-            winch / baseline,
-            cranelift / optimizing,
+            "{} {share:.0}% |\n{} |",
+            row("whole", whole),
+            row("bodies", total)
         ))
     }
 
@@ -249,8 +257,8 @@ pub fn main(arguments: &Arguments, setup: &Setup) -> Result<()> {
         "| modules | instructions | baseline | Winch | times as fast | optimizing | Cranelift | times as fast | allocator's share |"
     );
     println!("|---|--:|--:|--:|--:|--:|--:|--:|--:|");
-    println!("{}", bench.compile_row("generated", &generated)?);
-    println!("{}", bench.compile_row("clang -O2", &real)?);
+    println!("{}", bench.compile_rows("generated", &generated)?);
+    println!("{}", bench.compile_rows("clang -O2", &real)?);
 
     println!("\nRunning, in milliseconds:\n");
     println!("| program | baseline | Winch | ratio | optimizing | Cranelift | ratio |");
