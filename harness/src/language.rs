@@ -59,6 +59,9 @@ pub trait Language: Sized + Send + Sync + 'static {
     /// How a run breaks what the case says of its own results; `None` if it says nothing.
     fn broken_assertions(case: &Self::Case, observation: &Observation) -> Option<Vec<String>>;
 
+    /// How many of those claims a run did not get far enough, or see enough, to decide.
+    fn unchecked_assertions(case: &Self::Case, observation: &Observation) -> usize;
+
     /// The engine that a user named, or `None` if it does not have this language.
     fn engine(spec: &EngineSpec, setup: &Setup) -> Result<Option<Box<dyn Engine<Self>>>>;
 

@@ -60,6 +60,27 @@ fn a_call_that_is_left_out_leaves_no_trace() {
 }
 
 #[test]
+fn state_that_an_asserted_exhaustion_leaves_is_not_judged() {
+    let script = |effect| {
+        format!(
+            r#"(module (global (export "depth") (mut i32) (i32.const 0))
+                 (func (export "f") {effect} (call 0)))
+               (assert_exhaustion (invoke "f") "call stack exhausted")
+               (assert_return (get "depth") (i32.const 0))"#
+        )
+    };
+    let counting = run(&script(
+        "(global.set 0 (i32.add (global.get 0) (i32.const 1)))",
+    ));
+    assert_eq!(
+        (counting.script.steps.len(), counting.stopped),
+        (2, Some(Doubt::StackExhausted))
+    );
+    let pure = run(&script(""));
+    assert_eq!((pure.script.steps.len(), pure.stopped), (3, None));
+}
+
+#[test]
 fn deep_nesting_needs_no_host_stack() {
     let blocks = "block ".repeat(100_000) + "br 99999 " + &"end ".repeat(100_000);
     let expected = run(&format!(

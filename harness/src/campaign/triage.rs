@@ -58,14 +58,16 @@ impl<L: Language> Suspect<'_, L> {
 impl<L: Language> Inquiry<'_, '_, '_, L> {
     fn hits(&mut self) -> Result<Vec<String>> {
         // With more time a timeout may become any other verdict, so that comes first. It takes
-        // long, and so is not done again for a tier that is known to hang.
+        // long, and so is not done again for a tier that is known to hang, nor for those above one.
         for tier in 0..self.recurrences.len() {
             let (tester, judgement) = (self.suspect.tester, &self.suspect.judgements[tier]);
             let name = &tester.tier(judgement.tier).name;
             if judgement.verdict == Verdict::Timeout
                 && !self.ledger.knows_timeout(tester.name(), name)
+                && self.recurrence(tier)?.is_some()
+                && self.suspect.judgements[tier].verdict == Verdict::Timeout
             {
-                self.recurrence(tier)?;
+                break;
             }
         }
         let Suspect {
@@ -223,15 +225,19 @@ impl<L: Language> Inquiry<'_, '_, '_, L> {
         let Some(mut signature) = Signature::of(tester, trial, &judgements, tier) else {
             return Ok(None);
         };
-        let culprit = tester.culprit(trial, tier)?;
+        // No rewrite is to blame for what a tier without rewrites gets wrong too.
+        let is_lowest = |j: &Judgement<L>| tester.tier(j.tier).name == signature.tiers[0];
+        let lowest = judgements.iter().position(is_lowest).unwrap_or(0);
+        let culprit = tester.culprit(trial, judgements[lowest].tier)?;
         signature.blame(culprit.as_ref());
         if let Some(id) = self.ledger.casebook().same_bug(&signature) {
             return Ok(Some(id));
         }
-        for judgement in judgements.iter_mut().filter(|j| j.verdict.is_bad()) {
-            if !matches!(tester.confirm(trial, judgement)?, Some(Recurrence::Alone)) {
-                return Ok(None);
-            }
+        if !matches!(
+            tester.confirm(trial, &mut judgements[lowest])?,
+            Some(Recurrence::Alone)
+        ) {
+            return Ok(None);
         }
         // The original was confirmed before the interruption, and is filed in its place.
         if self.ledger.is_interrupted() {

@@ -49,6 +49,13 @@ pub(super) fn main(arguments: Arguments, host: Host, output: &mut dyn Write) -> 
         file, out, check, ..
     } = arguments;
     let input = if file.is_dir() {
+        let is_inside = fs::canonicalize(&out)
+            .is_ok_and(|out| fs::canonicalize(&file).is_ok_and(|it| out.starts_with(it)));
+        ensure!(
+            !is_inside,
+            "{}: that is a file of the finding, which is never changed",
+            out.display()
+        );
         case_of_finding(&file)?
     } else {
         file
@@ -127,6 +134,11 @@ pub(super) fn file<L: Language>(job: &Job, output: &mut dyn Write) -> Result<()>
             _ => bail!("{name}: the command accepts it only sometimes"),
         }
         let trial = Arc::new(L::expect(case.clone())?);
+        ensure!(
+            check.test(&trial)?.is_some(),
+            "{name}: the command does not accept it once tierdiff has written it out, as it does every candidate; \
+             it must not depend on comments, layout or a script's own assertions"
+        );
         return reduce(
             job,
             &check,
@@ -149,7 +161,21 @@ pub(super) fn file<L: Language>(job: &Job, output: &mut dyn Write) -> Result<()>
         };
         let trial = reduce(job, &check, specimen, output)?;
         if !host.is_interrupted() {
+            let saved = tester.test(&tester.trial(L::read(&job.out)?)?, &check.failing[..1])?;
+            ensure!(
+                saved[0].verdict.is_bad(),
+                "{}: this format cannot show the failure, which may be in state that is not exported",
+                job.out.display()
+            );
             let judgements = tester.test(&trial, tester.tiers())?;
+            if let Some(lowest) = judgements.iter().find(|j| j.verdict.is_bad())
+                && tester.oracle_is_at_fault(&trial, lowest)?
+            {
+                writeln!(
+                    output,
+                    "the oracle is at fault: its bit-by-bit model sides with the tiers"
+                )?;
+            }
             let tier = check.failing[0];
             if let Some(mut signature) = Signature::of(tester, &trial, &judgements, tier) {
                 let plainest = tester.plainest(&trial, tier)?;
@@ -168,7 +194,7 @@ pub(super) fn file<L: Language>(job: &Job, output: &mut dyn Write) -> Result<()>
         return Ok(());
     }
     bail!(
-        "{name}: it does not fail, so there is nothing to keep; `tierdiff run` shows what it does"
+        "{name}: it does not fail, so there is nothing to keep; a finding's report.md has the options that it needs"
     )
 }
 

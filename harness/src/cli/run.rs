@@ -121,7 +121,9 @@ fn examine<L: Language>(tester: &Tester<L>, case: &L::Case) -> Result<Account> {
     trial.notes.iter().for_each(|note| account.note(note));
     if let Reference::Tier(tier, _) = trial.reference {
         let lowest = &tester.tier(tier).name;
-        account.note(format_args!("the tiers are compared with {lowest}"));
+        account.note(format_args!(
+            "the tiers are compared with {lowest}, which may itself be the one that is wrong"
+        ));
     }
     for judgement in &mut judgements {
         let tier = &tester.tier(judgement.tier).name;
@@ -146,14 +148,13 @@ fn examine<L: Language>(tester: &Tester<L>, case: &L::Case) -> Result<Account> {
     check_assertions(tester, &trial, &judgements, &mut account);
 
     // The verdicts are of the file as it is; a copy with probes only tells which tiers it reaches.
-    let all_agree = judgements.iter().all(|j| j.verdict == Verdict::Agree);
-    if all_agree
-        && !account.found
-        && let Some(probed) = tester.add_probes(case)?
-    {
+    if let Some(probed) = tester.add_probes(case)? {
         judgements = tester.test(&tester.trial(probed)?, tester.tiers())?;
     }
-    let unproven = judgements.iter().filter(|j| j.proven() == Some(false));
+    let ran = judgements
+        .iter()
+        .filter(|j| j.ending.observation().is_some());
+    let unproven = ran.filter(|j| tester.tier(j.tier).proof.is_some() && j.proven() != Some(true));
     for judgement in unproven {
         let tier = &tester.tier(judgement.tier).name;
         account.note(format_args!(
@@ -178,19 +179,23 @@ fn check_assertions<L: Language>(
         let name = tester.tier(judgement.tier).name.as_str();
         Some((name, judgement.ending.observation()?))
     });
-    let mut groups: Vec<(Vec<String>, Vec<&str>)> = Vec::new();
+    let mut groups: Vec<(_, Vec<&str>)> = Vec::new();
     for (name, observation) in oracle.into_iter().chain(tiers) {
         if let Some(broken) = L::broken_assertions(&trial.case, observation) {
+            let broken = (broken, L::unchecked_assertions(&trial.case, observation));
             match groups.iter_mut().find(|(others, _)| *others == broken) {
                 Some((_, names)) => names.push(name),
                 None => groups.push((broken, vec![name])),
             }
         }
     }
-    for (broken, names) in groups {
+    for ((broken, unchecked), names) in groups {
         let (count, names) = (broken.len(), names.join(", "));
         account.found |= count > 0;
         account.text += &match count {
+            0 if unchecked > 0 => {
+                format!("no assertion fails, but {unchecked} went unchecked: {names}\n")
+            }
             0 => format!("assertions hold: {names}\n"),
             1 => format!("1 assertion fails: {names}\n"),
             _ => format!("{count} assertions fail: {names}\n"),

@@ -33,6 +33,17 @@ impl<L: Language> Tester<L> {
 }
 
 fn alike<L: Language>(trial: &Trial<L>, left: &Judgement<L>, right: &Judgement<L>) -> bool {
+    // A tier that climbs gets a repeated call wrong only from some round on.
+    let wrongs = |judgement: &Judgement<L>| -> HashSet<_> {
+        let name = |it: &Difference| {
+            (
+                L::describe_step(&trial.program, it.step),
+                it.place,
+                it.actual.clone(),
+            )
+        };
+        judgement.differences.iter().map(name).collect()
+    };
     let same_results = || match (left.ending.observation(), right.ending.observation()) {
         (Some(left), Some(right)) => {
             !matches!(judge::compare(trial, left, right), Comparison::Differs(_))
@@ -40,7 +51,7 @@ fn alike<L: Language>(trial: &Trial<L>, left: &Judgement<L>, right: &Judgement<L
         _ => false,
     };
     (left.verdict, &left.reason) == (right.verdict, &right.reason)
-        && (left.verdict != Verdict::Wrong || same_results())
+        && (left.verdict != Verdict::Wrong || same_results() || wrongs(left) == wrongs(right))
 }
 
 fn details<L: Language>(trial: &Trial<L>, judgement: &Judgement<L>) -> Vec<String> {

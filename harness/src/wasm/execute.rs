@@ -3,11 +3,13 @@
 use super::Wasm;
 use crate::{Ending, Language, Tester, TierId};
 use anyhow::{Result, bail};
+use std::collections::HashSet;
 use std::io::Write;
 use std::time::Duration;
 use tierdiff_languages::observation::{Observation, Outcome};
 use tierdiff_languages::wasm::{Assertion, Case, Claim, Script, Step};
 use tierdiff_oracles::wasm::{Expectation, Machine, expect};
+use wasmparser::{Export, ExternalKind, Parser, Payload};
 
 /// Prints a line for each step and host call. The exit code is 1 if the module could not be
 /// instantiated, an assertion failed or the tier crashed; a trap is a result like any other.
@@ -73,6 +75,31 @@ pub fn omissions(case: &Case, expectation: &Expectation) -> Vec<String> {
     let rest = expectation.stopped.zip(next);
     let rest = rest.map(|(doubt, step)| format!("the run stops before {step} ({doubt})"));
     calls.into_iter().chain(rest).collect()
+}
+
+/// Tells of the exported functions of a lone module that have types which no script can pass.
+pub fn uncalled(case: &Case) -> Option<String> {
+    let called = case.script.steps.iter().filter_map(|step| match step {
+        Step::Call(call) => Some(call.export.as_str()),
+        _ => None,
+    });
+    let called: HashSet<_> = called.collect();
+    let payloads = Parser::new(0).parse_all(case.lone_module.as_ref()?.bytes());
+    let exports = payloads.flatten().find_map(|payload| match payload {
+        Payload::ExportSection(section) => Some(section),
+        _ => None,
+    })?;
+    let is_uncalled = |e: &Export<'_>| e.kind == ExternalKind::Func && !called.contains(e.name);
+    let names: Vec<_> = exports
+        .into_iter()
+        .flatten()
+        .filter(is_uncalled)
+        .map(|e| e.name)
+        .collect();
+    let (count, first) = (names.len(), names.first()?.escape_debug());
+    Some(format!(
+        "exports not called, as they take or return vectors or typed references: {count}, such as {first}"
+    ))
 }
 
 /// Whether a run got far enough, and saw enough, to say if an assertion holds.

@@ -109,6 +109,7 @@ impl Language for Wasm {
                 trial.steps = expectation.steps;
             }
             Err(ModuleError::Unsupported(why)) => {
+                trial.notes.extend(execute::uncalled(&trial.case));
                 trial.program = trial.case.script.clone();
                 trial.reference = Reference::Missing(why);
                 trial.steps = steps.unwrap_or(0);
@@ -134,6 +135,12 @@ impl Language for Wasm {
             .filter(|a| execute::settles(observation, a));
         let broken = settled.filter_map(|assertion| assertion.failure(observation));
         (!case.assertions.is_empty()).then(|| broken.collect())
+    }
+
+    fn unchecked_assertions(case: &Case, observation: &Observation) -> usize {
+        let is_unchecked =
+            |a: &&_| !execute::settles(observation, a) && a.failure(observation).is_some();
+        case.assertions.iter().filter(is_unchecked).count()
     }
 
     fn engine(spec: &EngineSpec, setup: &Setup) -> Result<Option<Box<dyn Engine<Wasm>>>> {

@@ -137,3 +137,17 @@ fn disasm_shows_source_and_machine_code() {
         .run("disasm m.wat --tier oracle")
         .fails_with(&["oracle", "baseline"]);
 }
+
+#[test]
+fn what_a_run_leaves_unchecked_is_told() {
+    let sandbox = Sandbox::new();
+    let too_large = r#"(module (memory 60000) (func (export "f") (result i32) (i32.const 1)))
+        (assert_return (invoke "f") (i32.const 2))"#;
+    sandbox.write("large.wast", too_large);
+    sandbox
+        .run("run large.wast")
+        .exits(0)
+        .prints("but 2 went unchecked: oracle, interp");
+    sandbox.write("vector.wat", r#"(module (func (export "v") (param v128)))"#);
+    sandbox.run("run vector.wat").prints("exports not called");
+}

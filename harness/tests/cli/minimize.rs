@@ -101,7 +101,9 @@ fn a_generated_case_shrinks_to_its_operator_in_every_format() {
     assert!(size(&sandbox, &case)[0] > 1_000);
     for out in ["small.wasm", "small.WAT", "small.wast"] {
         sandbox
-            .run(&format!("minimize {case} -o {out} --fault rotate-mask"))
+            .run(&format!(
+                "minimize {case} -o {out} {TIERS} --fault rotate-mask"
+            ))
             .exits(0)
             .prints(": 3 instructions");
         sandbox
@@ -168,8 +170,8 @@ fn a_command_sees_each_candidate_once_and_they_only_get_smaller() {
     );
 
     let (mut texts, mut best) = (HashSet::new(), size(&sandbox, "my case.wat"));
-    // The first three runs are of the input.
-    for number in 3..std::fs::read_dir(sandbox.path("seen")).unwrap().count() {
+    // The first four runs are of the input.
+    for number in 4..std::fs::read_dir(sandbox.path("seen")).unwrap().count() {
         let name = format!("seen/{number}.wat");
         assert!(
             size(&sandbox, &name) < best && texts.insert(sandbox.read(&name)),
@@ -207,6 +209,36 @@ fn what_cannot_be_reduced_is_told_and_nothing_is_written() {
     }
     assert!(!sandbox.path("out.wat").exists());
     assert_eq!(sandbox.read("in.wat"), TWO_SYMPTOMS);
+}
+
+#[test]
+fn the_saved_file_still_fails_and_has_one_call() {
+    let sandbox = Sandbox::new();
+    let stores =
+        "(func (export \"f\") (param i32) (i32.store (i32.const 0) (i32.clz (local.get 0))))";
+    sandbox.write("in.wat", format!("(module (memory 1) {stores})"));
+    sandbox
+        .run("minimize in.wat -o out.wast --fault clz-width")
+        .exits(0);
+    assert_eq!(sandbox.read("out.wast").matches("(assert_").count(), 1);
+    sandbox.run("run out.wast --fault clz-width").exits(1);
+
+    sandbox.write("in.wast", SCRIPT);
+    let by_assertion = "minimize in.wast -o other.wast --check 'grep -q assert_exhaustion'";
+    sandbox
+        .run(by_assertion)
+        .fails_with(&["once tierdiff has written it out"]);
+}
+
+#[test]
+fn a_findings_files_are_never_overwritten() {
+    let sandbox = Sandbox::new();
+    std::fs::create_dir(sandbox.path("finding")).unwrap();
+    sandbox.write("finding/minimal.wat", TWO_SYMPTOMS);
+    sandbox.write("finding/case.wasm", "precious");
+    let ran = sandbox.run("minimize finding -o finding/case.wasm --fault rotate-mask");
+    ran.fails_with(&["never changed"]);
+    assert_eq!(sandbox.read("finding/case.wasm"), "precious");
 }
 
 #[test]

@@ -263,7 +263,9 @@ impl<'a> Reader<'a> {
         let WastInvoke { span, name, .. } = invoke;
         let instance = self.instance(invoke.module, span)?;
         let Some((func, ty)) = self.instances[instance.index()].functions.get(name) else {
-            let cause = format!("no function of WebAssembly 2.0 types is exported as {name:?}");
+            let cause = format!(
+                "no function is exported as {name:?}, or it takes or returns a vector or a typed reference, which a script cannot pass"
+            );
             return Err(error(span, cause));
         };
         let args: Option<Vec<Value>> = invoke.args.iter().map(argument).collect();

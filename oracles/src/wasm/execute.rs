@@ -262,6 +262,7 @@ impl<T: Tracer> Machine<T> {
                     stacks.push(self.globals[instance.globals[global.index()].index()]);
                 }
                 Instr::GlobalSet(global) => {
+                    self.writes += 1;
                     let global = &mut self.globals[instance.globals[global.index()].index()];
                     *global = stacks.pop().typed(global.ty);
                 }
@@ -284,6 +285,7 @@ impl<T: Tracer> Machine<T> {
                     });
                 }
                 Instr::Store(op, arg) => {
+                    self.writes += 1;
                     let word = stacks.pop();
                     let address = stacks.pop().known()? + u64::from(arg.offset);
                     self.memory_of(instance).store(address, op.bytes(), word)?;
@@ -322,6 +324,7 @@ impl<T: Tracer> Machine<T> {
         stacks: &mut Stacks,
     ) -> Result<(), Stop> {
         let instance = &owner.instance;
+        self.writes += 1;
         match *instr {
             Instr::MemorySize => stacks.push(u64::from(self.memory_of(instance).pages())),
             Instr::MemoryGrow => {

@@ -92,6 +92,7 @@ pub fn expect_with<T: Tracer + Clone>(
             checkpoint.get_or_insert_with(|| (machine.clone(), expectation.script.steps.len()));
         }
         machine.fuel = allowance;
+        let writes = machine.writes;
         let event = linker.run(step, machine)?;
         let taken = allowance - machine.fuel;
         fuel -= taken;
@@ -112,7 +113,17 @@ pub fn expect_with<T: Tracer + Clone>(
         }
         expectation.steps += taken;
         expectation.script.steps.push(step.clone());
+        // What an exhausted call leaves behind depends on how deep it got.
+        if let Outcome::Inconclusive(doubt) = event.outcome
+            && machine.writes != writes
+            && position + 1 < case.script.steps.len()
+        {
+            expectation.stopped = Some(doubt);
+        }
         expectation.observation.events.push(event);
+        if expectation.stopped.is_some() {
+            break;
+        }
     }
     let is_call = |step: &Step| matches!(step, Step::Call(_));
     if !expectation.script.steps.iter().any(is_call) {

@@ -22,6 +22,8 @@ pub struct Machine<T = ()> {
     pub(super) data: Vec<Rc<[u8]>>,
     pub(super) host_calls: Vec<HostCall>,
     table_elements: u64,
+    /// How many instructions have run that may have changed a global, a memory or a table.
+    pub(super) writes: u64,
     /// How many more steps it may take. An instruction is a step; so is each byte, element or
     /// local that an instruction has to fill or copy.
     pub fuel: u64,
@@ -125,6 +127,7 @@ impl<T: Tracer> Machine<T> {
             data: Vec::new(),
             host_calls: Vec::new(),
             table_elements: 0,
+            writes: 0,
             fuel,
             model: Model::Usual,
             tracer,

@@ -27,6 +27,9 @@ use tierdiff_languages::wasm::{Case, Step};
 use wasmparser::{Operator, Parser, Payload};
 use workbench::edits;
 
+/// What a step weighs, so that one failing call beats a parameter that is given many values.
+const BYTES_PER_STEP: usize = 8;
+
 /// The [`Reducer`] of wasm.
 pub struct WasmReducer;
 
@@ -76,15 +79,7 @@ impl Reducer<Wasm> for WasmReducer {
 
     /// Instructions, then those that are no literals, then bytes and steps.
     fn size(case: &Case) -> Size {
-        let mut size = [
-            0,
-            0,
-            if case.lone_module.is_some() {
-                0
-            } else {
-                case.script.steps.len()
-            },
-        ];
+        let mut size = [0, 0, BYTES_PER_STEP * case.script.steps.len()];
         for binary in script::parts(case) {
             size[2] += binary.bytes().len();
             for payload in Parser::new(0).parse_all(binary.bytes()).flatten() {

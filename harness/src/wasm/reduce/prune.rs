@@ -3,6 +3,7 @@
 use super::draft::Anchor;
 use super::outline::is_literal;
 use super::workbench::{Edit, Site, Workbench, edit};
+use tierdiff_languages::wasm::Step;
 use wasmparser::{Operator, ValType};
 
 /// Exports, segments, custom sections and whatever is unused, each with all that only it needs.
@@ -16,7 +17,25 @@ pub fn items(bench: &Workbench<'_>) -> Vec<Edit> {
             .active_segments()
             .map(|((space, index), _)| Anchor::Active(space, index)),
     );
-    anchors.extend((0..draft.exports.len()).rev().map(Anchor::Export));
+    // The core sees state that is not exported, but a reproducer has to show it to others too.
+    let specimen = bench.specimen;
+    let difference = specimen
+        .clue
+        .as_ref()
+        .and_then(|clue| clue.difference.as_ref());
+    let shown = match difference.and_then(|it| specimen.trial.program.steps.get(it.step)) {
+        Some(Step::ReadMemory { export, .. } | Step::ReadGlobal { export, .. }) => {
+            export.as_deref()
+        }
+        _ => None,
+    };
+    let can_go = |&export: &usize| Some(draft.exports[export].name) != shown;
+    anchors.extend(
+        (0..draft.exports.len())
+            .rev()
+            .filter(can_go)
+            .map(Anchor::Export),
+    );
     let lift = |anchor| edit(move |_, patch| patch.draft.lifted.insert(anchor).then_some(()));
     anchors.into_iter().map(lift).collect()
 }

@@ -63,6 +63,13 @@ fn is_caller(function: &Function) -> bool {
 }
 
 pub fn of(case: &Case) -> Shape {
+    if script::parts(case).any(|binary| binary.module().is_err()) {
+        let operators = BTreeSet::from(["beyond the oracle".into()]);
+        return Shape {
+            operators,
+            ..Shape::default()
+        };
+    }
     let modules = script::parts(case).filter_map(|binary| binary.module().ok());
     let functions = modules
         .flat_map(|module| &module.functions)
