@@ -149,11 +149,18 @@ pub fn operators(bench: &Workbench<'_>) -> Vec<Edit> {
                 .collect();
             depths.sort();
             depths.dedup();
-            edits.extend(
-                depths.iter().map(|&depth| {
-                    edit(move |bench, patch| always_branch(bench, patch, site, depth))
-                }),
-            );
+            edits.extend(depths.iter().map(|&depth| {
+                edit(move |bench, patch| {
+                    without_index(
+                        bench,
+                        patch,
+                        site,
+                        Operator::Br {
+                            relative_depth: depth,
+                        },
+                    )
+                })
+            }));
             for &first in &depths {
                 let pairs = depths
                     .iter()
@@ -187,11 +194,12 @@ fn keep_operand<'a>(
     patch.replace(site.function, node.code.clone(), drops)
 }
 
-fn always_branch<'a>(
+/// Puts `direct` in the place of an instruction and of the index that it went by.
+fn without_index<'a>(
     bench: &Workbench<'a>,
     patch: &mut Patch<'a>,
     site: Site,
-    relative_depth: u32,
+    direct: Operator<'a>,
 ) -> Option<()> {
     let node = bench.node(site);
     let mut code = patch.discard(
@@ -199,7 +207,7 @@ fn always_branch<'a>(
         site.function,
         &node.operands[node.operands.len() - 1..],
     );
-    code.push(Operator::Br { relative_depth });
+    code.push(direct);
     patch.replace(site.function, node.code.clone(), code)
 }
 
@@ -244,7 +252,10 @@ pub fn calls(bench: &Workbench<'_>) -> Vec<Edit> {
                 let fits = |&callee: &usize| bench.draft.functions[callee].ty == type_index;
                 let callees = (0..bench.draft.functions.len()).filter(fits);
                 edits.extend(callees.take(4).map(|callee| {
-                    edit(move |bench, patch| call_directly(bench, patch, site, callee))
+                    edit(move |bench, patch| {
+                        let function_index = bench.draft.function_index(callee);
+                        without_index(bench, patch, site, Operator::Call { function_index })
+                    })
                 }));
             }
             _ => {}
@@ -262,24 +273,6 @@ pub fn calls(bench: &Workbench<'_>) -> Vec<Edit> {
         }
     }
     edits
-}
-
-fn call_directly<'a>(
-    bench: &Workbench<'a>,
-    patch: &mut Patch<'a>,
-    site: Site,
-    callee: usize,
-) -> Option<()> {
-    let node = bench.node(site);
-    let mut code = patch.discard(
-        bench,
-        site.function,
-        &node.operands[node.operands.len() - 1..],
-    );
-    code.push(Operator::Call {
-        function_index: bench.draft.function_index(callee),
-    });
-    patch.replace(site.function, node.code.clone(), code)
 }
 
 /// Each argument's code goes where its parameter is read, which suits the small functions that are
