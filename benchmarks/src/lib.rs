@@ -3,9 +3,12 @@
 #![forbid(unsafe_code)]
 
 pub mod compilers;
+pub mod js;
+pub mod pawn;
 pub mod power;
 pub mod programs;
 pub mod reducers;
+pub mod regex;
 pub mod smith;
 mod swaps;
 mod wasmi_run;
@@ -14,11 +17,13 @@ use anyhow::Result;
 use nix::sys::resource::{UsageWho, getrusage};
 use nix::sys::time::TimeValLike;
 use std::time::Duration;
-use tierdiff::Tester;
-use tierdiff::wasm::Wasm;
+use tierdiff::{Language, Tester};
 
 /// Does some work, and gives its CPU time in this process and in the tester's workers.
-pub fn timed<T>(tester: &Tester<Wasm>, work: impl FnOnce() -> Result<T>) -> Result<(T, Duration)> {
+pub fn timed<L: Language, T>(
+    tester: &Tester<L>,
+    work: impl FnOnce() -> Result<T>,
+) -> Result<(T, Duration)> {
     let now = || anyhow::Ok(cpu_time(UsageWho::RUSAGE_SELF)? + tester.cpu_time());
     let before = now()?;
     let result = work()?;

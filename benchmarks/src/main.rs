@@ -1,7 +1,7 @@
 //! Runs one benchmark, and prints its figures as Markdown tables.
 
 use clap::Parser;
-use tierdiff_benchmarks::{compilers, power, reducers};
+use tierdiff_benchmarks::{compilers, js, pawn, power, reducers, regex};
 
 /// tierdiff beside its peers, in one run
 #[derive(Parser)]
@@ -12,6 +12,12 @@ enum Benchmark {
     Power(power::Arguments),
     /// How small the minimiser gets a failing module, and how soon, beside wasm-reduce and wasm-shrink
     Reducers(reducers::Arguments),
+    /// Pawn's generators and tiers
+    Pawn(pawn::Arguments),
+    /// JavaScript's generator, minimiser and tiers
+    Js(js::Arguments),
+    /// The regex generator and tiers
+    Regex(regex::Arguments),
 }
 
 fn main() -> anyhow::Result<()> {
@@ -20,5 +26,8 @@ fn main() -> anyhow::Result<()> {
         Benchmark::Compilers(arguments) => compilers::main(&arguments, &setup),
         Benchmark::Power(arguments) => power::main(&arguments, &setup),
         Benchmark::Reducers(arguments) => reducers::main(&arguments, &setup),
+        Benchmark::Pawn(arguments) => pawn::main(&arguments, &setup),
+        Benchmark::Js(arguments) => js::main(&arguments, &setup),
+        Benchmark::Regex(arguments) => regex::main(&arguments, &setup),
     }
 }

@@ -98,8 +98,8 @@ pub fn main(arguments: &Arguments, setup: &Setup) -> Result<()> {
     }
     let smith = |number| Ok(Case::of_module(SMITH.module(arguments.seed, number)?)?);
     let generated = |number| Wasm::generate(&choices(arguments.seed, number), &Default::default());
-    let generators: [(&str, &dyn Fn(u64) -> Result<Case>); 2] =
-        [("wasm-smith", &smith), ("tierdiff", &generated)];
+    type Generator<'a> = &'a dyn Fn(u64) -> Result<Case>;
+    let generators: [(&str, Generator); 2] = [("wasm-smith", &smith), ("tierdiff", &generated)];
 
     println!(
         "| modules | instructions | reducer | instructions left | tests | CPU s | stopped |\n|---|--:|---|--:|--:|--:|--:|"

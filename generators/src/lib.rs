@@ -6,6 +6,9 @@
 #![forbid(unsafe_code)]
 
 mod choices;
+pub mod js;
+pub mod pawn;
+pub mod regex;
 pub mod wasm;
 
 pub use choices::choices;

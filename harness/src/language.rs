@@ -51,7 +51,7 @@ pub trait Language: Sized + Send + Sync + 'static {
     fn expect_within(case: Self::Case, model: Model, steps: Option<u64>) -> Result<Trial<Self>>;
 
     /// Names a step of a program, such as a call with its arguments.
-    fn describe_step(program: &Self::Program, step: usize) -> String;
+    fn describe_step(trial: &Trial<Self>, step: usize) -> String;
 
     /// For a case that the oracle does not cover: whether two correct runs could differ so.
     fn may_differ(case: &Self::Case, runs: [&Observation; 2], difference: &Difference) -> bool;

@@ -23,10 +23,15 @@
 mod campaign;
 pub mod check;
 pub mod cli;
+#[cfg(feature = "core")]
+mod core;
 mod engine;
+pub mod js;
 mod language;
 pub mod minimize;
+pub mod pawn;
 mod process;
+pub mod regex;
 mod tester;
 pub mod wasm;
 
@@ -48,6 +53,9 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 /// Otherwise it returns the means to start this same program as one.
 pub fn host() -> Host {
     wasm::serve();
+    pawn::serve();
+    js::serve();
+    regex::serve();
     #[cfg(feature = "core")]
     check::serve();
     if std::env::args_os()

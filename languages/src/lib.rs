@@ -5,5 +5,8 @@
 
 #![forbid(unsafe_code)]
 
+pub mod js;
 pub mod observation;
+pub mod pawn;
+pub mod regex;
 pub mod wasm;

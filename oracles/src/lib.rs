@@ -4,7 +4,10 @@
 
 #![forbid(unsafe_code)]
 
+pub mod js;
 mod model;
+pub mod pawn;
+pub mod regex;
 pub mod wasm;
 
 pub use model::Model;

@@ -8,9 +8,19 @@ use anyhow::{Context, Result};
 use std::io::Write;
 use std::path::Path;
 
-pub(super) const LANGUAGES: &[&dyn Frontend] = &[&Wasm];
+pub(super) static LANGUAGES: std::sync::LazyLock<Vec<&dyn Frontend>> =
+    std::sync::LazyLock::new(|| {
+        let all = [
+            Some(&Wasm as _),
+            crate::js::FRONTEND,
+            crate::pawn::FRONTEND,
+            crate::regex::FRONTEND,
+        ];
+        all.into_iter().flatten().collect()
+    });
 
-pub(super) trait Frontend: Sync {
+#[allow(private_interfaces)]
+pub(crate) trait Frontend: Sync {
     fn name(&self) -> &'static str;
     fn extensions(&self) -> &'static [&'static str];
     /// `None` if none of the engines has this language.
@@ -23,6 +33,7 @@ pub(super) trait Frontend: Sync {
     fn survey(&self, spec: &EngineSpec, setup: &Setup) -> Result<engines::Survey>;
 }
 
+#[allow(private_interfaces)]
 impl<L: Language> Frontend for L {
     fn name(&self) -> &'static str {
         L::NAME

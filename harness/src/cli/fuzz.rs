@@ -54,7 +54,7 @@ fn parse_time(text: &str) -> Result<Duration> {
 pub(super) fn main(arguments: Arguments, host: Host, output: &mut dyn Write) -> Result<u8> {
     let selection = arguments.engines.select(host.clone())?;
     let mut lanes = Vec::new();
-    for language in frontend::LANGUAGES {
+    for language in frontend::LANGUAGES.iter() {
         let name = language.name();
         let asked = arguments.lang.iter().any(|other| other.name() == name);
         if asked || arguments.lang.is_empty() {

@@ -13,6 +13,8 @@ mod progress;
 mod run;
 mod selection;
 
+pub(crate) use frontend::Frontend;
+
 use crate::Host;
 use crate::process::os;
 use anyhow::Result;

@@ -32,7 +32,7 @@ pub(super) fn main(arguments: Arguments, host: Host, output: &mut dyn Write) -> 
             Err(error) => status = skip(&error),
         }
     }
-    for language in frontend::LANGUAGES {
+    for language in frontend::LANGUAGES.iter() {
         let files = known.iter().filter(|(name, _)| *name == language.name());
         let files: Vec<_> = files.map(|&(_, file)| file).collect();
         if !files.is_empty() {
@@ -91,7 +91,7 @@ impl Account {
 
     fn blame_oracle<L: Language>(&mut self, second: &SecondOpinion<L>) {
         let difference = &second.difference;
-        let step = L::describe_step(&second.trial.program, difference.step);
+        let step = L::describe_step(&second.trial, difference.step);
         self.found = true;
         self.text += &format!(
             "the oracle is at fault: its two models differ at {step}{}\n    \

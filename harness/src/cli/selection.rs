@@ -4,6 +4,14 @@ use super::notify;
 use crate::{EngineSpec, Host, Language, Lineup, Model, Setup, Tester};
 use anyhow::{Result, ensure};
 
+#[cfg(feature = "core")]
+use crate::core::parse_settings;
+
+#[cfg(not(feature = "core"))]
+fn parse_settings(_: &str) -> Result<String> {
+    Err(crate::engine::no_core())
+}
+
 #[derive(clap::Args)]
 #[group(skip)]
 pub(super) struct FaultArgument {
@@ -11,7 +19,7 @@ pub(super) struct FaultArgument {
     #[arg(long, value_name = "NAME", value_parser = super::faults::parse)]
     fault: Option<String>,
     /// The core's settings, as in 'features=none registers=4 off=licm'; without this, fuzz varies them
-    #[arg(long, value_name = "TEXT", value_parser = crate::wasm::parse_settings)]
+    #[arg(long, value_name = "TEXT", value_parser = parse_settings)]
     settings: Option<String>,
 }
 

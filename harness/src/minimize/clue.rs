@@ -35,7 +35,7 @@ impl Symptom {
     fn of(difference: &Difference, runs: [&Observation; 2]) -> Symptom {
         let traps = runs.map(|run| {
             let outcome = run.events.get(difference.step).map(|event| &event.outcome);
-            matches!(outcome, Some(Outcome::Trap(_)))
+            matches!(outcome, Some(Outcome::Trap(_) | Outcome::Thrown(_)))
         });
         match (difference.place, traps) {
             (Place::Outcome, [false, true]) => Symptom::FalseTrap,
@@ -115,7 +115,7 @@ impl Clue {
             (Verdict::Wrong, Some(runs)) => {
                 let clue = |difference: &Difference| Clue {
                     symptom: Symptom::of(difference, runs.into()),
-                    step: L::describe_step(&trial.program, difference.step),
+                    step: L::describe_step(trial, difference.step),
                     difference: Some(difference.clone()),
                     aftermath: None,
                 };

@@ -37,7 +37,7 @@ fn alike<L: Language>(trial: &Trial<L>, left: &Judgement<L>, right: &Judgement<L
     let wrongs = |judgement: &Judgement<L>| -> HashSet<_> {
         let name = |it: &Difference| {
             (
-                L::describe_step(&trial.program, it.step),
+                L::describe_step(trial, it.step),
                 it.place,
                 it.actual.clone(),
             )
@@ -64,14 +64,14 @@ fn details<L: Language>(trial: &Trial<L>, judgement: &Judgement<L>) -> Vec<Strin
         expected,
         actual,
     } = first;
-    let step = L::describe_step(&trial.program, *step);
+    let step = L::describe_step(trial, *step);
     let mut lines = vec![
         format!("first difference: {step}{place}"),
         format!("expected {expected}"),
         format!("     got {actual}"),
     ];
     // Warm-up repeats calls, and so their differences.
-    let name = |it: &Difference| (L::describe_step(&trial.program, it.step), it.place);
+    let name = |it: &Difference| (L::describe_step(trial, it.step), it.place);
     let mut others: HashSet<_> = others.iter().map(name).collect();
     others.remove(&name(first));
     if !others.is_empty() {

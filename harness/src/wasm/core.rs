@@ -1,106 +1,29 @@
 //! Our own JIT as an engine.
 
 use super::{Wasm, warm_up};
+use crate::core::{self, CoreTuning};
 use crate::hosted::{self, Hosted};
-use crate::{Ending, EngineSpec, Language, Rewrite, Setup, TierId, Tuning};
-use anyhow::{Context, Result, ensure};
-use std::collections::BTreeMap;
-use tierdiff_jit_wasm::{CpuFeatures, Fault, Runtime, Settings, Tier};
+use crate::{Ending, EngineSpec, Rewrite, Setup, TierId, Tuning};
+use anyhow::Result;
+use tierdiff_jit_wasm::{Runtime, Settings, Tier};
 use tierdiff_languages::wasm::{Case, ModuleError, Script, Step};
-use tierdiff_reports::{EngineRecord, TierRecord};
 
 pub struct Core {
-    fault: Option<Fault>,
+    fault: Option<String>,
     settings: Settings,
     last_rewrite: Option<Rewrite>,
     /// By tier. Each is made on first use, so that a failure to make it falls on that tier.
     runtimes: Vec<Option<Runtime>>,
 }
 
-pub fn parse_settings(text: &str) -> Result<String> {
-    let settings: Settings = text.parse()?;
-    ensure!(settings.fault.is_none(), "a fault is named with --fault");
-    Ok(settings.to_string())
-}
-
-fn settings(text: Option<&str>, fault: Option<Fault>) -> Result<Settings> {
-    let settings = text.map(str::parse).transpose()?.unwrap_or_default();
-    Ok(Settings { fault, ..settings })
-}
-
-fn fault(name: Option<&str>) -> Result<Option<Fault>> {
-    Ok(name.map(str::parse).transpose()?)
-}
-
-struct CoreTuning;
-
-impl Tuning<Wasm> for CoreTuning {
-    fn varied(&self, seed: u64) -> String {
-        Settings::varied(seed, None).to_string()
-    }
-
-    fn plainer(&self, text: &str) -> Vec<String> {
-        let Ok(settings) = text.parse::<Settings>() else {
-            return Vec::new();
-        };
-        let without = |word: &str| {
-            let others = text.split_whitespace().filter(|&other| other != word);
-            Vec::from_iter(others).join(" ").parse().ok()
-        };
-        let mut plainer = vec![Settings::default()];
-        plainer.extend(text.split_whitespace().filter_map(without));
-        let off = settings.optimizer.off;
-        for pass in off.iter() {
-            let others = off.iter().filter(|&other| other != pass);
-            plainer.push_mut(settings.clone()).optimizer.off = others.collect();
-        }
-        let more_features = CpuFeatures::host().names();
-        for features in more_features.filter_map(|name| settings.features.with(name)) {
-            plainer.push_mut(settings.clone()).features = features;
-        }
-        plainer.retain(|other| *other != settings);
-        plainer.dedup();
-        plainer.iter().map(Settings::to_string).collect()
-    }
-
-    fn with_fuel(&self, settings: &str, fuel: u64) -> String {
-        format!("{settings} fuel={fuel}")
-    }
-
-    fn without_calls(&self, script: &Script) -> Script {
-        let mut script = script.clone();
-        script.steps.retain(|step| !matches!(step, Step::Call(_)));
-        script
-    }
-}
-
 pub fn engine(spec: &EngineSpec, setup: &Setup) -> Result<Hosted<Core>> {
-    ensure!(spec.path.is_none(), "the core is built in, and has no path");
-    let fault = fault(setup.fault.as_deref())?;
-    let features = settings(setup.settings.as_deref(), fault)?.features;
-    let mut shown = BTreeMap::from([("cpu_features".to_owned(), features.to_string())]);
-    let mut arguments = Vec::new();
-    if let Some(fault) = &setup.fault {
-        shown.insert("fault".into(), fault.clone());
-        arguments.extend(["--fault".into(), fault.clone()]);
-    }
-    let tier = |tier: &Tier| TierRecord {
-        name: tier.name().into(),
-        proof: Some("the runtime's record of what each function ran in".into()),
-        settings: shown.clone(),
-        ..TierRecord::default()
-    };
-    let record = EngineRecord {
-        name: EngineSpec::CORE.into(),
-        family: EngineSpec::CORE.into(),
-        language: Wasm::NAME.into(),
-        version: env!("CARGO_PKG_VERSION").into(),
-        path: None,
-        arguments,
-        tiers: Tier::ALL.iter().map(tier).collect(),
-    };
-    let config = setup.fault.clone();
-    Ok(Hosted { record, config })
+    core::engine(Tier::ALL.iter().map(|tier| tier.name()), spec, setup)
+}
+
+fn without_calls(script: &Script) -> Script {
+    let mut script = script.clone();
+    script.steps.retain(|step| !matches!(step, Step::Call(_)));
+    script
 }
 
 impl hosted::Runtime for Core {
@@ -108,7 +31,7 @@ impl hosted::Runtime for Core {
     type Language = Wasm;
     /// The name of a fault.
     type Config = Option<String>;
-    const TUNING: Option<&dyn Tuning<Wasm>> = Some(&CoreTuning);
+    const TUNING: Option<&dyn Tuning<Wasm>> = Some(&CoreTuning::<Wasm>(without_calls));
 
     /// Without it, a minimal program would have to keep a loop just to make `tiered` climb.
     fn add_warm_up(case: &Case) -> Option<Case> {
@@ -122,9 +45,9 @@ impl hosted::Runtime for Core {
         })
     }
 
-    fn start(name: Option<String>) -> Result<Core> {
+    fn start(fault: Option<String>) -> Result<Core> {
         Ok(Core {
-            fault: fault(name.as_deref())?,
+            fault,
             settings: Settings::default(),
             last_rewrite: None,
             runtimes: Tier::ALL.iter().map(|_| None).collect(),
@@ -132,7 +55,7 @@ impl hosted::Runtime for Core {
     }
 
     fn configure(&mut self, text: Option<&str>) -> Result<()> {
-        self.settings = settings(text, self.fault)?;
+        self.settings = core::settings(text, self.fault.as_deref())?;
         Ok(())
     }
 
@@ -147,12 +70,7 @@ impl hosted::Runtime for Core {
         };
         runtime.configure(&self.settings)?;
         let ran = script.run(runtime);
-        let rewrites = runtime.rewrites();
-        let is_spent = self.settings.optimizer.fuel == Some(rewrites.len() as u64);
-        self.last_rewrite = rewrites.last().filter(|_| is_spent).map(|last| Rewrite {
-            name: last.to_string(),
-            description: last.description().into(),
-        });
+        self.last_rewrite = core::last_rewrite(&self.settings, runtime.rewrites());
         let proven = Some(runtime.ran_in_tier());
         runtime.reset();
         match ran {
@@ -167,15 +85,8 @@ impl hosted::Runtime for Core {
 }
 
 pub fn disassemble(case: &Case, tier: &str, setup: &Setup) -> Result<String> {
-    let named = Tier::ALL.iter().find(|known| known.name() == tier);
-    let &tier = named.with_context(|| {
-        let names: Vec<_> = Tier::ALL.iter().map(|tier| tier.name()).collect();
-        format!(
-            "core has no tier `{tier}`; its tiers are {}",
-            names.join(", ")
-        )
-    })?;
-    let settings = settings(setup.settings.as_deref(), fault(setup.fault.as_deref())?)?;
+    let tier = core::tier_named(tier, Tier::ALL, Tier::name)?;
+    let settings = core::settings_of(setup)?;
     let binaries: Vec<_> = match &case.lone_module {
         Some(binary) => vec![binary],
         None => case.script.binaries().collect(),

@@ -37,15 +37,6 @@ pub(crate) fn serve() {
     hosted::serve::<wasmtime::Wasmtime>();
 }
 
-/// Checks the text of `--settings`, and gives it in its usual form.
-#[cfg(feature = "core")]
-pub(crate) use self::core::parse_settings;
-
-#[cfg(not(feature = "core"))]
-pub(crate) fn parse_settings(_: &str) -> Result<String> {
-    Err(crate::engine::no_core())
-}
-
 impl Language for Wasm {
     const NAME: &str = "wasm";
     const EXTENSIONS: &[&str] = &["wasm", "wat", "wast"];
@@ -119,8 +110,8 @@ impl Language for Wasm {
         Ok(trial)
     }
 
-    fn describe_step(program: &Script, step: usize) -> String {
-        let step = program.steps.get(step);
+    fn describe_step(trial: &Trial<Wasm>, step: usize) -> String {
+        let step = trial.program.steps.get(step);
         step.map_or_else(|| "after the last step".into(), ToString::to_string)
     }
 

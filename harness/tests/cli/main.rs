@@ -8,10 +8,13 @@ mod checks;
 mod corpora;
 #[cfg(feature = "core")]
 mod files;
+mod js;
 #[cfg(feature = "core")]
 mod minimize;
+mod pawn;
 mod profiles;
 mod real_engines;
+mod regex;
 mod sandbox;
 #[cfg(feature = "core")]
 mod settings;

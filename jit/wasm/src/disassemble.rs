@@ -11,9 +11,9 @@ use tierdiff_optimizer::Optimizer;
 use crate::context::Shape;
 use crate::interp::{self, ENTRY_SOURCE, Handler, Handlers};
 use crate::lower::EXITS_UNIT;
-use crate::settings::Settings;
 use crate::tier::Tier;
 use crate::{abi, baseline, optimizing};
+use tierdiff_jit_common::Settings;
 
 /// The listing under each source operation.
 type Code = BTreeMap<Source, String>;

@@ -14,14 +14,12 @@ mod disassemble;
 mod interp;
 mod lower;
 mod optimizing;
-mod os;
 mod runtime;
-mod settings;
 mod tier;
 
 pub use disassemble::disassemble;
 pub use runtime::Runtime;
-pub use settings::{BadSetting, Convention, Settings, Thresholds};
 pub use tier::Tier;
+pub use tierdiff_jit_common::{BadSetting, Convention, Settings, Thresholds};
 pub use tierdiff_masm::{CpuFeatures, Fault, UnknownFault};
 pub use tierdiff_optimizer::{Options, Pass, Passes, Rewrite};

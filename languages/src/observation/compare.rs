@@ -136,6 +136,7 @@ impl Found {
                 }
             }
             _ if expected.permits(actual) => {}
+            (Outcome::Line(_), Outcome::Line(_)) => self.push(Place::Result(0), expected, actual),
             _ => self.push(Place::Outcome, expected, actual),
         }
     }

@@ -17,7 +17,7 @@ pub const MAX_HOST_CALLS: usize = 10_000;
 /// All that a run shows.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Observation {
-    /// One for each step of the case.
+    /// One for each step of the case. The steps of a script are the lines that it prints, and its end.
     pub events: Vec<Event>,
 }
 
@@ -57,6 +57,10 @@ pub enum Outcome {
     Memory(MemoryImage),
     /// It trapped, for this reason if the engine tells reasons apart.
     Trap(Option<Trap>),
+    /// A script printed this line.
+    Line(String),
+    /// A script ended by an error that nothing caught, of this kind.
+    Thrown(String),
     /// An import had the wrong type.
     Unlinkable,
     /// Its instance had failed to come about.
@@ -92,6 +96,8 @@ pub enum Doubt {
     StepLimit,
     /// A branch, an address or a trap depended on bits that the specification leaves open.
     OpenBits,
+    /// The program depends on something that its language leaves undefined.
+    Undefined,
 }
 
 macro_rules! traps {
@@ -141,6 +147,7 @@ impl fmt::Display for Doubt {
             Self::OutOfMemory => "out of memory",
             Self::StepLimit => "too many steps for the oracle",
             Self::OpenBits => "it depends on bits of a NaN that the specification leaves open",
+            Self::Undefined => "it depends on something that has no one meaning",
         })
     }
 }
@@ -159,6 +166,8 @@ impl fmt::Display for Outcome {
             Self::Memory(image) => image.fmt(f),
             Self::Trap(Some(trap)) => write!(f, "trap: {}", trap.message()),
             Self::Trap(None) => f.write_str("trap"),
+            Self::Line(line) => write!(f, "{line:?}"),
+            Self::Thrown(error) => write!(f, "error: {error}"),
             Self::Unlinkable => f.write_str("incompatible import"),
             Self::Skipped => f.write_str("skipped"),
             Self::Unseen => f.write_str("not visible"),

@@ -98,7 +98,7 @@ fn details(
         return Ok(details);
     }
     let first = stopped.or(differences.first());
-    let step = first.map(|it| Wasm::describe_step(&trial.program, it.step) + "\n");
+    let step = first.map(|it| Wasm::describe_step(trial, it.step) + "\n");
     Ok(step.unwrap_or_default() + &how_it_fails(judgement, first))
 }
 

@@ -17,9 +17,9 @@ use crate::abi::{Code, Function};
 use crate::context::{Field, Shape};
 use crate::interp::Interpreter;
 use crate::lower::heat::Point;
-use crate::settings::Settings;
 use crate::tier::Tier;
 use crate::{baseline, optimizing};
+use tierdiff_jit_common::Settings;
 
 pub struct Compilers {
     pub settings: Settings,

@@ -15,8 +15,8 @@ use super::objects::Objects;
 use super::stubs::Stubs;
 use crate::abi::{self, IMAGE_BYTES, STACK_BYTES};
 use crate::context::{Context, Field};
-use crate::os::Pages;
-use crate::settings::{Convention, Settings};
+use tierdiff_jit_common::Pages;
+use tierdiff_jit_common::{Convention, Settings};
 
 /// Stack beneath the limit of wasm frames, for builtins, the compilers and signal handlers.
 const HOST_STACK_BYTES: usize = 1 << 20;

@@ -11,7 +11,7 @@ use crate::abi::{self, Function};
 use crate::context::Field;
 use crate::lower::builtin::Request;
 use crate::lower::heat::Point;
-use crate::settings::Convention;
+use tierdiff_jit_common::Convention;
 
 /// The call from Rust that is under way.
 #[derive(Default)]

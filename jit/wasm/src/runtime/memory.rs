@@ -5,7 +5,7 @@ use tierdiff_languages::wasm::{Limits, MAX_PAGES, PAGE_SIZE};
 
 use super::objects::Extents;
 use crate::context::{Context, Field};
-use crate::os::Pages;
+use tierdiff_jit_common::Pages;
 
 /// 256 MiB. Past it, a run is inconclusive.
 const MOST_PAGES: u32 = 4096;

@@ -24,8 +24,8 @@ use tierdiff_optimizer::Rewrite;
 use self::gateway::Gateway;
 use self::objects::Objects;
 use crate::abi::Code;
-use crate::settings::Settings;
 use crate::tier::Tier;
+use tierdiff_jit_common::Settings;
 
 /// A store whose functions all run in one tier, on a stack of its own.
 pub struct Runtime {

@@ -13,7 +13,7 @@ use super::memory::Memory;
 use super::table::Table;
 use crate::abi::{Code, Function};
 use crate::context::{Context, Field, Spaces};
-use crate::os::Pages;
+use tierdiff_jit_common::Pages;
 
 /// How many linear memories' mappings are kept over a reset.
 const MOST_SPARE_MAPPINGS: usize = 4;

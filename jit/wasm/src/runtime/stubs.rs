@@ -15,7 +15,7 @@ use crate::abi::{
 };
 use crate::context::Field;
 use crate::lower::{calls, heat};
-use crate::settings::Convention;
+use tierdiff_jit_common::Convention;
 
 /// The second field of the runtime's reply. The first is in [`EXIT_CODE`].
 const REPLY: Gpr = Rdx;

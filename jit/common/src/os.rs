@@ -12,6 +12,7 @@ const MOST_BYTES_TO_WIPE: usize = 2 << 20;
 pub struct Pages(MmapMut);
 
 impl Pages {
+    /// Maps this many bytes.
     pub fn new(bytes: usize) -> io::Result<Self> {
         MmapMut::map_anon(bytes).map(Self)
     }

@@ -18,7 +18,7 @@ pub struct Settings {
     pub features: CpuFeatures,
     /// A deliberate bug to switch on.
     pub fault: Option<Fault>,
-    /// How the host and wasm code call each other.
+    /// How the host and compiled code call each other.
     pub convention: Convention,
     /// When tier `tiered` moves a function up.
     pub thresholds: Thresholds,
@@ -43,7 +43,8 @@ impl Convention {
         ["system-v", "microsoft"][self as usize]
     }
 
-    pub(crate) const fn description(self) -> &'static CallingConvention {
+    /// Where it puts arguments and results, and which registers it keeps.
+    pub const fn description(self) -> &'static CallingConvention {
         [
             &CallingConvention::SYSTEM_V,
             &CallingConvention::MICROSOFT_X64,
@@ -108,7 +109,7 @@ impl Settings {
     }
 
     /// The part that the MacroAssembler reads.
-    pub(crate) fn for_masm(&self) -> tierdiff_masm::Settings {
+    pub fn for_masm(&self) -> tierdiff_masm::Settings {
         tierdiff_masm::Settings {
             features: self.features,
             fault: self.fault,

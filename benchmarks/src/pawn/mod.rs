@@ -1,0 +1,10 @@
+//! The benchmarks of the language `pawn`.
+
+/// Which one to run.
+#[derive(clap::Args)]
+pub struct Arguments {}
+
+/// Runs it.
+pub fn main(_: &Arguments, _: &tierdiff::Setup) -> anyhow::Result<()> {
+    anyhow::bail!("there is none")
+}
