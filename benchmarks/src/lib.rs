@@ -11,6 +11,7 @@ pub mod reducers;
 pub mod regex;
 pub mod smith;
 mod swaps;
+pub mod tally;
 mod wasmi_run;
 
 use anyhow::Result;

@@ -2,15 +2,14 @@
 //! cases per CPU-second of all processes.
 
 use crate::smith::{self, Setup as Smith};
-use crate::swaps::{Power, Share};
+use crate::swaps::Power;
+use crate::tally::Rate;
 use crate::{timed, wasmi_run};
 use anyhow::{Context, Result};
 use arbitrary::Unstructured;
-use std::collections::BTreeMap;
-use std::fmt::Debug;
 use std::time::{Duration, Instant};
 use tierdiff::wasm::Wasm;
-use tierdiff::{Campaign, Lineup, Setup, Tester};
+use tierdiff::{Setup, Tester};
 use tierdiff_generators::choices;
 use tierdiff_generators::wasm::{Options, generate_marked};
 use tierdiff_languages::observation::Comparison;
@@ -88,7 +87,12 @@ pub fn main(arguments: &Arguments, setup: &Setup) -> Result<()> {
         rows.push((
             format!("tierdiff, oracle and {name}"),
             ours.clone(),
-            our_rate(engine, arguments, setup)?,
+            Rate::of_campaign::<Wasm>(
+                engine,
+                arguments.seed,
+                Duration::from_secs(arguments.seconds),
+                setup,
+            )?,
         ));
     }
 
@@ -98,7 +102,7 @@ pub fn main(arguments: &Arguments, setup: &Setup) -> Result<()> {
     println!("|---|--:|--:|--:|--:|--:|--:|--:|");
     for (name, power, rate) in rows {
         let live = rate.cases * power.live_per_case();
-        let (executed, seen) = (percent(power.executed), percent(power.seen));
+        let (executed, seen) = (power.executed, power.seen);
         let (operators, share) = (power.operators / power.cases, 100.0 * rate.engine_share);
         println!(
             "| {name} | {operators} | {executed} | {seen} | {:.0} | {share:.0}% | {live:.0} | {:.1} |",
@@ -106,33 +110,11 @@ pub fn main(arguments: &Arguments, setup: &Setup) -> Result<()> {
             live / best.0
         );
     }
-    breakdown("class of operator", &ours.by_kind, &best.1.by_kind);
-    breakdown("form of operand", &ours.by_form, &best.1.by_form);
-    Ok(())
-}
-
-fn percent(share: Share) -> String {
-    format!("{:.1}%", 100.0 * share.ratio())
-}
-
-fn breakdown<K: Ord + Debug>(
-    heading: &str,
-    ours: &BTreeMap<K, Share>,
-    theirs: &BTreeMap<K, Share>,
-) {
-    println!(
-        "\n| {heading} | swaps | seen | wasm-smith's best: swaps | seen |\n|---|--:|--:|--:|--:|"
-    );
-    for (key, &share) in ours {
-        let peer = theirs.get(key).copied().unwrap_or_default();
-        println!(
-            "| {key:?} | {} | {} | {} | {} |",
-            share.total,
-            percent(share),
-            peer.total,
-            percent(peer)
-        );
+    for (name, power) in [("tierdiff", &ours), ("wasm-smith's best", &best.1)] {
+        println!("\n{name}:");
+        power.print_breakdown();
     }
+    Ok(())
 }
 
 fn our_power(arguments: &Arguments) -> Result<Power> {
@@ -148,32 +130,6 @@ fn our_power(arguments: &Arguments) -> Result<Power> {
         )?;
     }
     Ok(power)
-}
-
-struct Rate {
-    /// Cases per CPU-second.
-    cases: f64,
-    /// The share of that time which the tiers took.
-    engine_share: f64,
-}
-
-/// A real campaign, folder and all.
-fn our_rate(engine: &str, arguments: &Arguments, setup: &Setup) -> Result<Rate> {
-    let lineup = Lineup::new(vec![Tester::<Wasm>::open(&engine.parse()?, setup)?]);
-    let scratch = tempfile::tempdir()?;
-    let mut campaign = Campaign::new(arguments.seed);
-    campaign.time = Some(Duration::from_secs(arguments.seconds));
-    campaign.jobs = 1;
-    campaign.out = Some(scratch.path().into());
-    let done = campaign
-        .run(&setup.host, &[&lineup], &mut |_| {})?
-        .totals
-        .finished;
-    Ok(Rate {
-        cases: done.cases.count() as f64 / done.cpu_seconds,
-        engine_share: done.tiers.iter().map(|tier| tier.cpu_seconds).sum::<f64>()
-            / done.cpu_seconds,
-    })
 }
 
 /// Cranelift gets the same settings and the same worker as in our own campaign.

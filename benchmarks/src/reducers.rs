@@ -2,6 +2,7 @@
 //! asks the same long-lived worker about it.
 
 use crate::smith::Setup as Smith;
+use crate::tally::median;
 use crate::{cpu_time, timed};
 use anyhow::{Context, Result, bail};
 use nix::sys::resource::UsageWho;
@@ -143,12 +144,6 @@ pub fn main(arguments: &Arguments, setup: &Setup) -> Result<()> {
 
 fn instructions(case: &Case) -> f64 {
     WasmReducer::size(case)[0] as f64
-}
-
-fn median(values: impl Iterator<Item = f64>) -> f64 {
-    let mut values: Vec<_> = values.collect();
-    values.sort_by(f64::total_cmp);
-    (values[(values.len() - 1) / 2] + values[values.len() / 2]) / 2.0
 }
 
 /// The bugs take turns. One that the generator does not hit drops out.

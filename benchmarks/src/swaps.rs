@@ -1,12 +1,9 @@
-//! The swap test: exchange one operator for another of its type, and see whether the oracle's
-//! observation changes. An operator for which it does is *live*: a wrong compilation of it would
-//! probably be noticed.
+//! The swap test for wasm.
 
+use crate::tally::is_seen;
 use anyhow::Result;
 use rand_xoshiro::Xoshiro256PlusPlus;
 use rand_xoshiro::rand_core::{Rng, SeedableRng};
-use std::collections::BTreeMap;
-use tierdiff_languages::observation::{Comparison, Doubt};
 use tierdiff_languages::wasm::*;
 use tierdiff_oracles::wasm::{Machine, Patience, Tracer, Visit, expect_with};
 
@@ -45,43 +42,8 @@ pub enum Form {
     Computed,
 }
 
-/// How many of something there were, and for how many of them something held.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Share {
-    /// Those for which it held.
-    pub hits: u64,
-    /// All.
-    pub total: u64,
-}
-
-impl Share {
-    fn count(&mut self, hit: bool) {
-        self.hits += u64::from(hit);
-        self.total += 1;
-    }
-
-    /// From 0 to 1.
-    pub fn ratio(self) -> f64 {
-        self.hits as f64 / self.total.max(1) as f64
-    }
-}
-
-/// What the swap test found of one generator.
-#[derive(Clone, Debug, Default)]
-pub struct Power {
-    /// How many cases were looked at.
-    pub cases: u64,
-    /// Their operators that can be swapped and are not scaffolding.
-    pub operators: u64,
-    /// Their instructions, and those that ran.
-    pub executed: Share,
-    /// The swaps, and those that were seen.
-    pub seen: Share,
-    /// The same by family.
-    pub by_kind: BTreeMap<Kind, Share>,
-    /// The same for the operators that have an operand of each form.
-    pub by_form: BTreeMap<Form, Share>,
-}
+/// What the swap test found of a wasm generator.
+pub type Power = crate::tally::Power<Kind, Form>;
 
 struct Site {
     function: usize,
@@ -100,11 +62,6 @@ impl Tracer for Coverage {
 }
 
 impl Power {
-    /// Live operators in an average case.
-    pub fn live_per_case(&self) -> f64 {
-        self.seen.ratio() * self.operators as f64 / self.cases.max(1) as f64
-    }
-
     /// Swaps one in `rarity` of the operators of a lone module, each by itself.
     pub fn measure(
         &mut self,
@@ -147,17 +104,11 @@ impl Power {
                 *binary = Binary::from_module(mutant);
             }
             let observed = script.run(&mut Machine::new(4 * PATIENCE.per_case))?;
-            // A run that no longer ends would be noticed; one that shows an open NaN might not be.
-            let seen = match expected.observation.compare(&observed) {
-                Comparison::Same => false,
-                Comparison::Differs(_) => true,
-                Comparison::Inconclusive(doubt) => doubt == Doubt::StepLimit,
-            };
-            self.seen.count(seen);
-            self.by_kind.entry(site.kind).or_default().count(seen);
-            for form in site.forms {
-                self.by_form.entry(form).or_default().count(seen);
-            }
+            self.count(
+                site.kind,
+                site.forms,
+                is_seen(&expected.observation, &observed),
+            );
         }
         Ok(())
     }
