@@ -1,6 +1,7 @@
 //! All that changes how the core runs a case, and the text that a finding records it as.
 
 use std::fmt;
+use std::num::NonZeroU32;
 use std::str::FromStr;
 
 use rand_xoshiro::SplitMix64;
@@ -22,6 +23,10 @@ pub struct Settings {
     pub convention: Convention,
     /// When tier `tiered` moves a function up.
     pub thresholds: Thresholds,
+    /// For JavaScript: the collector runs at every allocation whose number is a multiple of this.
+    pub collect: Option<NonZeroU32>,
+    /// For JavaScript: every guard fails whose number, as they are run, is a multiple of this.
+    pub exit: Option<NonZeroU32>,
     /// The registers, passes, fuel and verification of the optimiser.
     pub optimizer: Options,
 }
@@ -105,6 +110,11 @@ impl Settings {
             baseline: 1 + below(5),
             optimizing: 1 + below(12),
         };
+        let mut period = |one_in, most_bits| {
+            let bits = below(most_bits);
+            NonZeroU32::new(1 + below(1 << bits)).filter(|_| below(one_in) == 0)
+        };
+        (settings.collect, settings.exit) = (period(3, 9), period(3, 10));
         settings
     }
 
@@ -126,6 +136,7 @@ impl Settings {
             }
         };
         let limit = |limit: Option<u64>| limit.map_or(UNLIMITED.into(), |limit| limit.to_string());
+        let period = |every: Option<NonZeroU32>| every.map_or(0, u32::from).to_string();
         let Options {
             registers,
             off,
@@ -141,6 +152,8 @@ impl Settings {
                 "{}+{}",
                 self.thresholds.baseline, self.thresholds.optimizing
             ),
+            period(self.collect),
+            period(self.exit),
             limit(fuel),
             SWITCH[usize::from(verify)].into(),
             self.fault.map_or(NONE, Fault::name).into(),
@@ -171,6 +184,8 @@ impl Settings {
                     optimizing: optimizing.parse().ok()?,
                 };
             }
+            "collect" => self.collect = NonZeroU32::new(value.parse().ok()?),
+            "exit" => self.exit = NonZeroU32::new(value.parse().ok()?),
             "fuel" => self.optimizer.fuel = limit(value)?,
             "verify" => self.optimizer.verify = SWITCH.iter().position(|&word| word == value)? == 1,
             "fault" if value == NONE => self.fault = None,
@@ -181,12 +196,14 @@ impl Settings {
     }
 }
 
-const KEYS: [&str; 8] = [
+const KEYS: [&str; 10] = [
     "features",
     "registers",
     "off",
     "convention",
     "thresholds",
+    "collect",
+    "exit",
     "fuel",
     "verify",
     "fault",

@@ -32,6 +32,15 @@ impl CodeMemory {
         Ok(chunk.executable.as_ptr().wrapping_add(start))
     }
 
+    /// The eight bytes that run at this address, for a collector to rewrite.
+    pub fn relocation(&mut self, address: usize) -> &mut [u8; 8] {
+        let bytes = self.chunks.iter_mut().find_map(|chunk| {
+            let offset = address.checked_sub(chunk.executable.as_ptr() as usize)?;
+            chunk.writable.get_mut(offset..)?.first_chunk_mut()
+        });
+        bytes.expect("a relocation is in installed code")
+    }
+
     /// Forgets all code. The newest mapping is kept for the next.
     pub fn reset(&mut self) {
         self.chunks.drain(..self.chunks.len().saturating_sub(1));

@@ -116,7 +116,7 @@ pub struct Placement {
 }
 
 /// Where a value is passed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Location {
     /// In a register.
     Reg(Reg),

@@ -55,6 +55,26 @@ catalogue! {
     HoistWritten "hoist-written" "A load leaves a loop that writes there outside its first block",
     DeadTrap "dead-trap" "An unused division or truncation is dropped together with its trap",
     FoldPastStore "fold-past-store" "A load becomes a memory operand of an instruction after a store",
+    JsOverflow "js-overflow" "Speculative code adds and subtracts int32s without a guard for overflow",
+    JsMinusZero "js-minus-zero" "Speculative int32 arithmetic has no guard for a result of -0",
+    JsUnsigned "js-unsigned" "Speculative code keeps the result of >>> as an int32 though its top bit is set",
+    JsWideProduct "js-wide-product" "A product that is truncated later wraps at 32 bits, though it may be rounded first",
+    JsExitDouble "js-exit-double" "An exit hands a double to the lower tier as an int32",
+    JsExitResume "js-exit-resume" "An exit resumes after the operation whose guard failed",
+    JsExitInlined "js-exit-inlined" "An exit from an inlined function returns undefined for that call",
+    JsCacheShape "js-cache-shape" "The cache of an own property serves objects of every shape",
+    JsCacheInherited "js-cache-inherited" "The cache of an inherited property keeps the value that it first saw",
+    JsCacheClamp "js-cache-clamp" "The cache of a store to a Uint8ClampedArray wraps an int32",
+    JsStalePointer "js-stale-pointer" "The collector does not rewrite the pointers in machine code",
+    JsStaleSlot "js-stale-slot" "The collector misses the last pointer in each optimised frame",
+    RegexCountRestore "regex-count-restore" "Backtracking into an earlier iteration of a counted group keeps the later count",
+    RegexStaleCapture "regex-stale-capture" "An iteration of a quantified group keeps the captures of the one before",
+    RegexCaseMask "regex-case-mask" "A merged comparison that ignores case masks bit 5 of characters that are no letters",
+    RegexPairStep "regex-pair-step" "A greedy loop under flag u gives back half of a surrogate pair",
+    PawnIncAlt "pawn-inc-alt" "The Pawn interpreter's `inc.alt` and `dec.alt` change PRI",
+    PawnSwitchBase "pawn-switch-base" "A Pawn jump table forgets to subtract a first case that is negative",
+    PawnScopeRestore "pawn-scope-restore" "Baseline Pawn code leaves a nested heap scope current after `heap.restore`",
+    PawnFlooredDivide "pawn-floored-divide" "Optimised Pawn code rounds a quotient down, as classic Pawn does",
 }
 
 impl Fault {
@@ -62,6 +82,12 @@ impl Fault {
     /// takes a check of the convention itself to be sure of finding it.
     pub fn breaks_convention(self) -> bool {
         self.name().starts_with("abi-")
+    }
+
+    /// The one language that it is in, which its name starts with. Wasm has all the others.
+    pub fn language(self) -> Option<&'static str> {
+        let (prefix, _) = self.name().split_once('-')?;
+        ["js", "pawn", "regex"].contains(&prefix).then_some(prefix)
     }
 }
 

@@ -46,7 +46,7 @@ pub use macro_assembler::MacroAssembler;
 pub use native::{NativeArgument, NativeFrame, native_results};
 pub use operands::{Address, FloatOperand, Operand, Precision, Scale, Sign, Size, Width};
 pub use operations::{AluOp, Division, FloatBinary, FloatUnary, OutOfRange, Shift, UnaryOp};
-pub use predicate::{Condition, FloatCondition, Predicate, TestCondition};
+pub use predicate::{Condition, Fit, FloatCondition, Predicate, TestCondition};
 pub use registers::{Bank, Fpr, Gpr, Reg, RegSet};
 pub use settings::{CpuFeatures, Settings};
 pub use site::{CallName, Site, Source};

@@ -31,6 +31,13 @@ impl Linked<'_> {
         self.0.offset_of(label) as usize
     }
 
+    /// The relocation table: the offset of the eight bytes of each
+    /// [`move_relocatable`](crate::MacroAssembler::move_relocatable).
+    pub fn relocations(&self) -> impl Iterator<Item = usize> {
+        let positions = self.0.relocations.iter();
+        positions.map(|&position| self.0.layout.offset(position) as usize)
+    }
+
     /// The offset and site of every instruction, in order.
     pub fn sites(&self) -> impl Iterator<Item = (usize, Site)> {
         let sites = self.0.origins.sites();

@@ -138,6 +138,7 @@ impl MacroAssembler {
             Predicate::Compare(size, ..) => self.begin(compare, size),
             Predicate::Test(size, ..) => self.begin(test, size),
             Predicate::Float(precision, ..) => self.begin(compare, precision),
+            Predicate::Fit(width, ..) => self.begin(compare, width),
         }
     }
 }
@@ -149,6 +150,15 @@ impl MacroAssembler {
     #[inline]
     pub fn mov(&mut self, width: Width, dst: Gpr, src: impl Into<Operand>) {
         self.begin("move", width).mov(width, dst, src.into());
+    }
+
+    /// `dst = pointer`, in a form that can be rewritten when its object moves. It joins
+    /// [`Linked::relocations`].
+    #[track_caller]
+    #[inline]
+    pub fn move_relocatable(&mut self, dst: Gpr, pointer: u64) {
+        self.begin("move_relocatable", Suffix::None)
+            .mov_relocatable(dst, pointer);
     }
 
     /// Widens the low bits of `src`. This is also how narrow integers are loaded.
@@ -391,6 +401,14 @@ impl MacroAssembler {
         ];
         self.begin(stems[from as usize][to.0 as usize], to.1)
             .truncate(from, to, dst, src.into(), out_of_range);
+    }
+
+    /// The whole part of a double, modulo 2^32. A NaN or an infinity gives 0.
+    #[track_caller]
+    #[inline]
+    pub fn truncate_wrapping(&mut self, dst: Gpr, src: impl Into<FloatOperand>) {
+        self.begin("truncate_wrapping", Precision::Double)
+            .truncate_wrapping(dst, src.into());
     }
 }
 

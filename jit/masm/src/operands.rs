@@ -23,7 +23,7 @@ impl Width {
 }
 
 /// The size of an integer that is loaded, stored, extended or compared.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Size {
     /// One byte.
     S8,
@@ -67,7 +67,7 @@ impl From<Width> for Size {
 }
 
 /// How an integer's top bit is read.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Sign {
     /// Two's complement.
     Signed,
@@ -104,7 +104,7 @@ impl Precision {
 }
 
 /// What an address's index is multiplied by.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Scale {
     /// 1.
     One,

@@ -5,7 +5,7 @@ use crate::layout::Label;
 macro_rules! family {
     ($(#[$doc:meta])* $family:ident { $($(#[$about:meta])* $variant:ident $name:literal,)* }) => {
         $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         pub enum $family {
             $($(#[$about])* $variant,)*
         }

@@ -1,8 +1,8 @@
 //! Comparisons as values. Branches, selects and booleans all take one, so no compiler ever holds
 //! the CPU's flags between two operations.
 
-use crate::operands::{FloatOperand, Operand, Precision, Size};
-use crate::operations::family;
+use crate::operands::{FloatOperand, Operand, Precision, Size, Width};
+use crate::operations::{AluOp, family};
 
 // In each family, a condition and its negation are neighbours.
 family! {
@@ -88,6 +88,44 @@ family! {
     }
 }
 
+family! {
+    /// Whether the exact result of signed arithmetic fits its width.
+    Fit {
+        /// `lhs + rhs` fits.
+        Sum "sum_fits",
+        /// `lhs + rhs` overflows.
+        NotSum "sum_overflows",
+        /// `lhs - rhs` fits.
+        Difference "difference_fits",
+        /// `lhs - rhs` overflows.
+        NotDifference "difference_overflows",
+        /// `lhs * rhs` fits.
+        Product "product_fits",
+        /// `lhs * rhs` overflows.
+        NotProduct "product_overflows",
+    }
+}
+
+impl Fit {
+    /// The arithmetic that is asked about.
+    #[inline]
+    pub const fn op(self) -> AluOp {
+        [AluOp::Add, AluOp::Sub, AluOp::Mul][self as usize / 2]
+    }
+
+    /// Whether it holds on overflow.
+    #[inline]
+    pub const fn is_overflow(self) -> bool {
+        self as usize % 2 == 1
+    }
+
+    /// The question with the opposite answer.
+    #[inline]
+    pub const fn negated(self) -> Self {
+        Self::ALL[self as usize ^ 1]
+    }
+}
+
 /// A question about two operands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Predicate {
@@ -97,6 +135,8 @@ pub enum Predicate {
     Test(Size, TestCondition, Operand, Operand),
     /// Compares two floats.
     Float(Precision, FloatCondition, FloatOperand, FloatOperand),
+    /// Tries arithmetic on two integers, and keeps no result. So an overflow leaves nothing to undo.
+    Fit(Width, Fit, Operand, Operand),
 }
 
 impl Predicate {
@@ -118,6 +158,7 @@ impl Predicate {
             Self::Compare(_, holds, ..) => *holds = Condition::ALL[*holds as usize ^ 1],
             Self::Test(_, holds, ..) => *holds = TestCondition::ALL[*holds as usize ^ 1],
             Self::Float(_, holds, ..) => *holds = FloatCondition::ALL[*holds as usize ^ 1],
+            Self::Fit(_, holds, ..) => *holds = holds.negated(),
         }
         self
     }

@@ -3,7 +3,7 @@
 macro_rules! registers {
     ($(#[$doc:meta])* $bank:ident: $($name:ident)*) => {
         $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         pub enum $bank {
             $(#[doc = stringify!($name)] $name,)*
         }
@@ -51,7 +51,7 @@ pub enum Bank {
 }
 
 /// A register of either bank.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Reg {
     /// A general-purpose register.
     Gpr(Gpr),

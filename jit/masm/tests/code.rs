@@ -201,6 +201,26 @@ fn code_memory_is_reused_and_is_not_writable_where_it_runs() {
 }
 
 #[test]
+fn a_relocated_pointer_is_what_the_code_then_gives() {
+    let (mut masm, mut memory) = (assembler(), CodeMemory::default());
+    let far = masm.label();
+    masm.jump(far);
+    pad(&mut masm, 200);
+    masm.bind(far);
+    masm.move_relocatable(Rax, 1);
+    masm.ret();
+    let linked = masm.link();
+    let code = memory.install(linked.bytes()).unwrap();
+    // SAFETY: the code above is a whole System V function of this type.
+    let function: extern "sysv64" fn() -> u64 = unsafe { transmute(code) };
+    assert_eq!(function(), 1);
+    for offset in linked.relocations() {
+        *memory.relocation(code as usize + offset) = u64::MAX.to_le_bytes();
+    }
+    assert_eq!(function(), u64::MAX);
+}
+
+#[test]
 fn faults_are_found_by_name() {
     for &fault in Fault::ALL {
         assert_eq!(fault.name().parse(), Ok(fault));

@@ -10,7 +10,7 @@ use crate::builder::{Builder, Construction};
 use crate::codegen;
 use crate::lir::{self, Allocator, Lir, Selector};
 use crate::mir::{self, Graph, Type};
-use crate::options::Options;
+use crate::options::{Options, Passes};
 use crate::passes::Pipeline;
 use crate::rewrite::{Fuel, Rewrite};
 use crate::target::{Abi, Compiled, Target};
@@ -61,6 +61,16 @@ impl Optimizer {
         (self.fuel.options, self.fuel.fault) = (options, fault);
         self.fuel.performed.clear();
         self.allocator.time = Duration::ZERO;
+    }
+
+    /// Switches other passes off from here on.
+    pub fn switch_off(&mut self, passes: Passes) {
+        self.fuel.options.off = passes;
+    }
+
+    /// Takes back all rewrites but the first so many, when what was built is thrown away.
+    pub fn refund(&mut self, kept: usize) {
+        self.fuel.performed.truncate(kept);
     }
 
     /// The rewrites since the last restart, in the order in which they happened.

@@ -76,6 +76,7 @@ catalogue! {
         SimplifySelect "simplify-select" "A select becomes one of its operands",
         ConstantIndex "constant-index" "A constant index joins the offset of an access",
         ConstantCondition "constant-condition" "A branch, trap or guard on a constant is decided",
+        WrapArithmetic "wrap-arithmetic" "Exact float arithmetic on integers that is truncated is done on integers",
         RedundantPhi "redundant-phi" "A phi of one value becomes that value",
     }
     Gvn "gvn" "Value numbering." {
@@ -104,6 +105,7 @@ catalogue! {
         FloatReciprocal "float-reciprocal" "A float division by a power of two becomes a multiplication",
     }
     Licm "licm" "Loop-invariant motion." {
+        PeelLoop "peel-loop" "A loop's first round is built apart, so that its checks serve the others",
         HoistValue "hoist-value" "An operation moves out of a loop",
         HoistLoad "hoist-load" "A load moves out of a loop that does not write there",
         HoistCheck "hoist-check" "A check that starts every iteration moves out of the loop",

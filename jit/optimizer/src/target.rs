@@ -28,6 +28,9 @@ pub trait Target {
     /// The label of the code for a trap, which does not come back.
     fn trap(&mut self, masm: &mut MacroAssembler, code: TrapCode) -> Label;
 
+    /// May jump to a guard's exit whether or not the guard holds, and changes no register.
+    fn before_guard(&mut self, _masm: &mut MacroAssembler, _exit: Label) {}
+
     /// Leaves the function because a guard has failed. The registers and the frame are as `frames`
     /// says, which lists the outermost first.
     fn exit(&mut self, masm: &mut MacroAssembler, frames: Vec<Frame>);

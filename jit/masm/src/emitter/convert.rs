@@ -4,12 +4,13 @@ use iced_x86::Code::*;
 
 use super::Emitter;
 use super::arguments::{gpr, xmm};
+use super::flags::Flag;
 use super::float::{Encodings, encodings, instructions};
 use crate::operands::Width::*;
 use crate::operands::{FloatOperand, Operand, Precision, Sign, Width};
 use crate::operations::{AluOp, FloatBinary, OutOfRange, Shift};
 use crate::predicate::{Condition, FloatCondition, Predicate};
-use crate::registers::{FLOAT_HELD, Fpr, Gpr, HELD, SCRATCH};
+use crate::registers::{FLOAT_HELD, FLOAT_SCRATCH, Fpr, Gpr, HELD, SCRATCH};
 
 instructions! {
     FROM_I32: Cvtsi2ss_xmm_rm32 Cvtsi2sd_xmm_rm32, VEX_Vcvtsi2ss_xmm_xmm_rm32 VEX_Vcvtsi2sd_xmm_xmm_rm32;
@@ -106,6 +107,32 @@ impl Emitter {
             (Sign::Unsigned, W64) => self.truncate_to_u64(from, dst, src),
         }
         self.bind(done);
+    }
+
+    /// The conversion gives the least number for what is out of its range. Such a value is cut
+    /// down to its distance from a multiple of 2^32, which is exact at every step.
+    pub fn truncate_wrapping(&mut self, dst: Gpr, src: FloatOperand) {
+        const DOUBLE: Precision = Precision::Double;
+        let (done, held) = (self.label(), FloatOperand::from(FLOAT_HELD));
+        let power = |exponent| FloatOperand::Imm(2f64.powi(exponent).to_bits());
+        let src = self.in_float_register(DOUBLE, src, FLOAT_HELD);
+        self.truncate_signed(DOUBLE, W64, dst, src);
+        self.compare(W64.into(), dst.into(), Operand::Imm(1));
+        self.jump_if(Flag::NO_OVERFLOW, done);
+        self.float_binary(FloatBinary::Mul, DOUBLE, FLOAT_HELD, src.into(), power(-32));
+        self.truncate_signed(DOUBLE, W64, dst, FLOAT_HELD);
+        self.signed_to_float(W64, DOUBLE, FLOAT_SCRATCH, dst.into());
+        self.float_binary(
+            FloatBinary::Sub,
+            DOUBLE,
+            FLOAT_HELD,
+            held,
+            FLOAT_SCRATCH.into(),
+        );
+        self.float_binary(FloatBinary::Mul, DOUBLE, FLOAT_HELD, held, power(32));
+        self.truncate_signed(DOUBLE, W64, dst, FLOAT_HELD);
+        self.bind(done);
+        self.mov(W32, dst, dst.into());
     }
 
     fn truncate_signed(&mut self, from: Precision, to: Width, dst: Gpr, src: Fpr) {

@@ -18,9 +18,9 @@ use crate::registers::{FLOAT_HELD, FLOAT_SCRATCH, Fpr, Gpr, HELD, SCRATCH};
 #[derive(Clone, Copy)]
 pub(super) struct Flag(usize);
 
-/// The jump, the setcc and the two cmovs of each [`Condition`], and then of parity.
+/// The jump, the setcc and the two cmovs of each [`Condition`], and then of parity and overflow.
 #[rustfmt::skip]
-const CONSUMERS: [(Code, Code, [Code; 2]); 12] = [
+const CONSUMERS: [(Code, Code, [Code; 2]); 14] = [
     (Je_rel32_64, Sete_rm8, [Cmove_r32_rm32, Cmove_r64_rm64]),
     (Jne_rel32_64, Setne_rm8, [Cmovne_r32_rm32, Cmovne_r64_rm64]),
     (Jl_rel32_64, Setl_rm8, [Cmovl_r32_rm32, Cmovl_r64_rm64]),
@@ -33,6 +33,8 @@ const CONSUMERS: [(Code, Code, [Code; 2]); 12] = [
     (Jbe_rel32_64, Setbe_rm8, [Cmovbe_r32_rm32, Cmovbe_r64_rm64]),
     (Jp_rel32_64, Setp_rm8, [Cmovp_r32_rm32, Cmovp_r64_rm64]),
     (Jnp_rel32_64, Setnp_rm8, [Cmovnp_r32_rm32, Cmovnp_r64_rm64]),
+    (Jo_rel32_64, Seto_rm8, [Cmovo_r32_rm32, Cmovo_r64_rm64]),
+    (Jno_rel32_64, Setno_rm8, [Cmovno_r32_rm32, Cmovno_r64_rm64]),
 ];
 
 impl Flag {
@@ -41,6 +43,8 @@ impl Flag {
     /// After a float comparison: an operand was a NaN. Zero and carry are then set too.
     pub const PARITY: Self = Self(10);
     pub const NO_PARITY: Self = Self(11);
+    const OVERFLOW: Self = Self(12);
+    pub const NO_OVERFLOW: Self = Self(13);
 
     const fn of(condition: Condition) -> Self {
         Self(condition as usize)
@@ -115,10 +119,19 @@ impl Emitter {
             Predicate::Float(precision, condition, lhs, rhs) => {
                 self.evaluate_float(precision, condition, lhs, rhs)
             }
+            Predicate::Fit(width, fit, lhs, rhs) => {
+                // With its left operand in place, an operation is never turned into a `lea`.
+                self.mov(width, HELD, lhs);
+                self.alu(fit.op(), width, HELD, HELD.into(), rhs);
+                Answer::One(match fit.is_overflow() {
+                    true => Flag::OVERFLOW,
+                    false => Flag::NO_OVERFLOW,
+                })
+            }
         }
     }
 
-    fn compare(&mut self, size: Size, lhs: Operand, rhs: Operand) {
+    pub(super) fn compare(&mut self, size: Size, lhs: Operand, rhs: Operand) {
         let forms = &COMPARE[size as usize];
         match (lhs, rhs) {
             // `test` leaves every flag that a condition reads as a comparison with zero would.

@@ -41,6 +41,8 @@ pub(crate) struct Emitter {
     pub layout: Layout,
     pub tables: Vec<JumpTable>,
     pub table_targets: Vec<Label>,
+    /// Where the pointers are that a collector may rewrite.
+    pub relocations: Vec<Position>,
     pub linked: Vec<u8>,
     /// The bytes of all instructions that name no label.
     plain: Vec<u8>,
@@ -56,6 +58,7 @@ impl Emitter {
             layout: Layout::default(),
             tables: Vec::new(),
             table_targets: Vec::new(),
+            relocations: Vec::new(),
             linked: Vec::new(),
             plain: Vec::new(),
             encoding: Encoding::new(),
@@ -68,6 +71,7 @@ impl Emitter {
         self.layout.clear();
         self.tables.clear();
         self.table_targets.clear();
+        self.relocations.clear();
     }
 
     #[inline]

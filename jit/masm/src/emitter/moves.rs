@@ -45,13 +45,22 @@ impl Emitter {
             Operand::Imm(value) if i32::try_from(value).is_ok() => {
                 self.put(Mov_rm64_imm32, [gpr(W64, dst), full_imm(W64, value as i32)]);
             }
-            Operand::Imm(value) => {
-                let mut mov = instruction(Mov_r64_imm64, [gpr(W64, dst)]);
-                mov.set_op1_kind(OpKind::Immediate64);
-                mov.set_immediate64(value as u64);
-                self.emit(&mov, None);
-            }
+            Operand::Imm(value) => self.mov_all_bits(dst, value as u64),
         }
+    }
+
+    fn mov_all_bits(&mut self, dst: Gpr, bits: u64) {
+        let mut mov = instruction(Mov_r64_imm64, [gpr(W64, dst)]);
+        mov.set_op1_kind(OpKind::Immediate64);
+        mov.set_immediate64(bits);
+        self.emit(&mov, None);
+    }
+
+    pub fn mov_relocatable(&mut self, dst: Gpr, pointer: u64) {
+        self.mov_all_bits(dst, pointer);
+        let mut immediate = self.here();
+        immediate.bytes -= size_of::<u64>() as u32;
+        self.relocations.push(immediate);
     }
 
     /// The operand as a register or memory argument. A constant is put in `spare`.

@@ -13,7 +13,7 @@ use crate::arena::{Key, Table, keys};
 use crate::mir::{Access, Block, Call, Graph, Op, Region, RegionId, TrapCode, Type, Value};
 use crate::optimizer::TooLarge;
 use crate::passes::Inlining;
-use crate::rewrite::Fuel;
+use crate::rewrite::{Fuel, Rewrite};
 use crate::target::result_locations;
 
 /// The most nodes, operands and assignments in one function.
@@ -151,6 +151,12 @@ impl<'a> Builder<'a> {
         self.fuel.has_fault(fault)
     }
 
+    /// Asks for leave to make a rewrite while building, which the front end then must make.
+    #[must_use]
+    pub fn spend(&mut self, rewrite: Rewrite) -> bool {
+        self.fuel.spend(rewrite)
+    }
+
     /// Names the operation that the nodes from here on belong to.
     #[inline]
     pub fn set_source(&mut self, source: Source) {
@@ -217,7 +223,7 @@ impl Builder<'_> {
         self.graph.add(op, ty, operands)
     }
 
-    /// The low bits of `bits`. A tagged constant must not point at an object that can move.
+    /// The low bits of `bits`. A pointer to an object that can move is an [`Op::Relocatable`].
     #[inline]
     pub fn constant(&mut self, ty: Type, bits: u64) -> Value {
         self.graph.constant(ty, bits)

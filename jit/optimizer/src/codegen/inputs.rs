@@ -177,6 +177,7 @@ impl<'a> Inputs<'a> {
             Test::Bits(ty, condition) => {
                 Predicate::Test(ty.size(), condition, self.integer(), self.integer())
             }
+            Test::Fit(ty, fit) => Predicate::Fit(ty.width(), fit, self.integer(), self.integer()),
             Test::Float(ty, condition) => {
                 Predicate::Float(ty.precision(), condition, self.float(), self.float())
             }

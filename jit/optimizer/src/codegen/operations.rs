@@ -49,7 +49,12 @@ impl<T: Target> Generator<'_, T> {
             Op::Unary(op) => masm.unary(op, width, dst, inputs.integer()),
             Op::Extend(size, sign) => masm.extend(size, sign, width, dst, inputs.integer()),
             Op::Load(access) => masm.extend(access.size, access.sign, width, dst, inputs.address()),
-            Op::Compare(_) | Op::FloatCompare(_) => masm.set(dst, inputs.predicate()),
+            Op::Compare(_) | Op::FloatCompare(_) | Op::Fit(_) => masm.set(dst, inputs.predicate()),
+            Op::TruncateWrapping => masm.truncate_wrapping(dst, inputs.float()),
+            Op::Relocatable => {
+                let address = self.graph.bits(self.graph.operand(node, 0));
+                masm.move_relocatable(dst, address.expect("an address is a constant"));
+            }
             Op::Select => masm.select(
                 width,
                 dst,
@@ -130,6 +135,7 @@ impl<T: Target> Generator<'_, T> {
             Op::Guard => {
                 let (holds, frames) = (inputs.predicate(), self.frames(node, inputs));
                 let exit = self.add_stub(self.graph[node].source, Stub::Exit(frames));
+                self.target.before_guard(self.masm, exit);
                 self.masm.branch(holds.negated(), exit);
             }
             Op::Call(call) | Op::Invoke(call) => self.call(node, call, inputs),

@@ -13,7 +13,7 @@ mod select;
 
 use regalloc2::{Block, Inst, InstRange, Operand, PReg, PRegSet, RegClass, VReg};
 use tierdiff_masm::{
-    AluOp, Condition, FloatCondition, Fpr, Gpr, Reg, Scale, Source, TestCondition,
+    AluOp, Condition, Fit, FloatCondition, Fpr, Gpr, Reg, Scale, Source, TestCondition,
 };
 
 pub use self::allocate::Allocator;
@@ -44,6 +44,7 @@ pub enum Test {
     Compare(Type, Condition),
     Bits(Type, TestCondition),
     Float(Type, FloatCondition),
+    Fit(Type, Fit),
 }
 
 /// What an instruction reads. Each virtual register in it is the next of its operands.

@@ -145,6 +145,7 @@ impl Lowering<'_> {
                 return;
             }
             Op::Compare(condition) => Test::Compare(ty, condition),
+            Op::Fit(fit) => Test::Fit(ty, fit),
             Op::FloatCompare(condition) => Test::Float(ty, condition),
             op => unreachable!("{op:?} is no comparison"),
         });

@@ -77,6 +77,7 @@ fn instruction(graph: &Graph, lir: &Lir, output: &Output, inst: Inst) -> String 
     });
     words.extend(instruction.test.map(|test| match test {
         Test::Compare(_, condition) => condition.name().into(),
+        Test::Fit(_, fit) => fit.name().into(),
         Test::Bits(_, condition) => format!("test_{}", condition.name()),
         Test::Float(_, condition) => format!("float_{}", condition.name()),
     }));

@@ -234,7 +234,7 @@ impl Lowering<'_> {
             Op::Alu(_) | Op::Shift(_) | Op::Unary(UnaryOp::Neg | UnaryOp::Not) => {
                 self.two_address()
             }
-            Op::Compare(_) | Op::FloatCompare(_) => {
+            Op::Compare(_) | Op::FloatCompare(_) | Op::Fit(_) => {
                 self.define();
                 self.comparison(value, true);
             }

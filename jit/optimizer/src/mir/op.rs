@@ -1,7 +1,9 @@
 //! The operations of MIR, and the types of their values.
 
 use tierdiff_masm::{Address, AluOp, Bank, CallingConvention, Condition, Division, FloatBinary};
-use tierdiff_masm::{FloatCondition, FloatUnary, Gpr, Location, Precision, Scale, Shift, Sign};
+use tierdiff_masm::{
+    Fit, FloatCondition, FloatUnary, Gpr, Location, Precision, Scale, Shift, Sign,
+};
 use tierdiff_masm::{Size, UnaryOp, Width};
 
 use super::{CallId, RegionId, TableId, Value};
@@ -46,8 +48,9 @@ impl Type {
         matches!(self, Self::I32 | Self::I64)
     }
 
+    /// The width of the integer with its bits.
     #[inline]
-    pub(crate) const fn width(self) -> Width {
+    pub const fn width(self) -> Width {
         if matches!(self, Self::I32 | Self::F32) {
             Width::W32
         } else {
@@ -55,8 +58,9 @@ impl Type {
         }
     }
 
+    /// The format of a float.
     #[inline]
-    pub(crate) const fn precision(self) -> Precision {
+    pub const fn precision(self) -> Precision {
         if matches!(self, Self::F32) {
             Precision::Single
         } else {
@@ -89,11 +93,11 @@ impl Type {
 }
 
 /// A way to stop for good. The front end chooses what the numbers mean.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct TrapCode(pub u8);
 
 /// One of 32 classes of memory. Accesses to different ones never overlap.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Heap(pub u8);
 
 /// A set of heaps.
@@ -131,7 +135,7 @@ impl Heaps {
 }
 
 /// A load or store at `base + index * scale + offset`. A 32-bit index is unsigned.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Access {
     /// The class of memory.
     pub heap: Heap,
@@ -183,7 +187,7 @@ pub struct Region {
 }
 
 /// The divisors that a division still has to look out for.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Hazards {
     /// The trap for a divisor of 0.
     pub zero: Option<TrapCode>,
@@ -207,7 +211,7 @@ pub struct Call {
 }
 
 /// What a node does. Its operands are listed in order; a frame state is always the last.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Op {
     /// These zero-extended bits. It belongs to no block.
     Constant(u64),
@@ -235,6 +239,8 @@ pub enum Op {
     Extend(Size, Sign),
     /// `lhs, rhs`: 1 or 0.
     Compare(Condition),
+    /// `lhs, rhs`: 1 or 0. Checked arithmetic is a guard on this, and an [`Self::Alu`].
+    Fit(Fit),
     /// `lhs, rhs`.
     FloatBinary(FloatBinary),
     /// `value`.
@@ -243,6 +249,10 @@ pub enum Op {
     FloatCompare(FloatCondition),
     /// `value`: its whole part. It saturates, or has a trap for a NaN and one for an overflow.
     Truncate(Sign, Option<[TrapCode; 2]>),
+    /// `double`: its whole part modulo 2^32, or 0 if it has none.
+    TruncateWrapping,
+    /// `address`, a constant: the tagged pointer to an object that is there now, and may move.
+    Relocatable,
     /// `value`: the nearest float.
     ToFloat(Sign),
     /// `value`, in the other precision.
@@ -308,6 +318,9 @@ impl Op {
                 | Self::Unary(_)
                 | Self::Extend(..)
                 | Self::Compare(_)
+                | Self::Fit(_)
+                | Self::TruncateWrapping
+                | Self::Relocatable
                 | Self::FloatBinary(_)
                 | Self::FloatUnary(_)
                 | Self::FloatCompare(_)
@@ -371,6 +384,7 @@ impl Op {
     pub(crate) const fn negated(self) -> Option<Self> {
         match self {
             Self::Compare(condition) => Some(Self::Compare(negated(condition))),
+            Self::Fit(fit) => Some(Self::Fit(fit.negated())),
             Self::FloatCompare(condition) => Some(Self::FloatCompare(
                 FloatCondition::ALL[condition as usize ^ 1],
             )),

@@ -112,6 +112,8 @@ pub fn name(graph: &Graph, value: Value) -> impl Display {
         Op::Unary(op) => f.write_str(op.name()),
         Op::Extend(size, sign) => write!(f, "extend{}{}", size.bits(), letter(sign)),
         Op::Compare(condition) => f.write_str(condition.name()),
+        Op::Fit(fit) => f.write_str(fit.name()),
+        Op::TruncateWrapping => f.write_str("truncate_wrapping"),
         Op::FloatBinary(op) => write!(f, "float_{}", op.name()),
         Op::FloatUnary(op) => write!(f, "float_{}", op.name()),
         Op::FloatCompare(condition) => write!(f, "float_{}", condition.name()),

@@ -121,6 +121,8 @@ fn has_right_types(graph: &Graph, value: Value) -> bool {
             ty.is_integer() && size != Size::S64 && fits(from, size)
         }
         (Op::Compare(_), [I32, I32] | [I64, I64] | [Tagged, Tagged]) => ty == I32,
+        (Op::Fit(_), [I32, I32] | [I64, I64]) | (Op::TruncateWrapping, [F64]) => ty == I32,
+        (Op::Relocatable, [I64]) => ty == Tagged && graph.bits(graph.operand(value, 0)).is_some(),
         (Op::FloatCompare(_), [F32, F32] | [F64, F64]) => ty == I32,
         (Op::FloatBinary(_), _) => ty.is_float() && types == [ty, ty],
         (Op::FloatUnary(_), _) => ty.is_float() && types == [ty],

@@ -19,6 +19,8 @@ pub fn evaluate(op: Op, from: Type, to: Type, lhs: u64, rhs: u64) -> Option<u64>
         Op::Extend(size, Sign::Signed) => size.sign_extend(lhs as i64) as u64,
         Op::Extend(size, Sign::Unsigned) => lhs & u64::MAX >> (64 - size.bits()),
         Op::Compare(condition) => compare(condition, from, lhs, rhs).into(),
+        Op::Fit(fit) => (fits(fit.op(), from, lhs, rhs) != fit.is_overflow()).into(),
+        Op::TruncateWrapping => (f64::from_bits(lhs) % (1u64 << 32) as f64) as i64 as u64,
         Op::Bitcast => lhs,
         Op::FloatBinary(FloatBinary::CopySign) => lhs & !sign_bit(from) | rhs & sign_bit(from),
         Op::FloatUnary(FloatUnary::Abs) => lhs & !sign_bit(from),
@@ -62,6 +64,16 @@ pub fn alu(op: AluOp, lhs: u64, rhs: u64) -> u64 {
         AluOp::Or => lhs | rhs,
         AluOp::Xor => lhs ^ rhs,
     }
+}
+
+fn fits(op: AluOp, ty: Type, lhs: u64, rhs: u64) -> bool {
+    let (a, b) = (ty.signed(lhs), ty.signed(rhs));
+    let exact = match op {
+        AluOp::Add => a.checked_add(b),
+        AluOp::Sub => a.checked_sub(b),
+        _ => a.checked_mul(b),
+    };
+    exact == Some(ty.signed(alu(op, lhs, rhs)))
 }
 
 fn shift(op: Shift, ty: Type, value: u64, count: u64) -> u64 {

@@ -11,7 +11,7 @@ use crate::arena::{Span, Table};
 use crate::mir::{Access, Block, Graph, Heap, Heaps, Op, Value};
 use crate::rewrite::{Fuel, Rewrite};
 
-const MOST_PLACES: usize = 16;
+const MOST_PLACES: usize = 32;
 
 /// A place in memory, and the node that last read or wrote it.
 #[derive(Clone, Copy)]

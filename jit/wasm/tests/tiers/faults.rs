@@ -72,7 +72,7 @@ fn witness(fault: Fault) -> Option<Witness> {
             "(drop (i32.rem_u (i32.const 1) (local.get 0))) i32.const 1", "i32 \"integer divide by zero\""),
         Fault::FoldPastStore => rewritten("select/fold-load", "i32 4",
             "global.get 0 (global.set 0 (local.get 0)) local.get 0 i32.add", "i32 4"),
-        _ if fault.breaks_convention() => return None,
+        _ if fault.breaks_convention() || fault.language().is_some() => return None,
         _ => panic!("{fault} has no witness"),
     })
 }

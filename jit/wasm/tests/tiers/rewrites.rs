@@ -50,6 +50,8 @@ fn witness(rewrite: Rewrite) -> Option<&'static str> {
     Some(match rewrite {
         // Wasm makes these checks only on a record that it has just loaded, before a call.
         ReuseCheck => return None,
+        // Only the front end for JavaScript makes these.
+        WrapArithmetic | PeelLoop => return None,
         InlineCall | MergeBlocks => "(call $same X)",
         Evaluate => "(i32.rotl (i32.const 0x80000001) (i32.const 33))",
         ConstantRight => "(i32.gt_u (i32.const 5) X)",

@@ -149,6 +149,10 @@ pub fn transfer(op: Op, from: Type, to: Type, lhs: Interval, rhs: Interval) -> O
             );
             Some(if widened.contains(lhs) { lhs } else { widened })
         }
+        Op::Fit(fit) => Some(match alu(fit.op(), from, lhs, rhs) {
+            Some(_) => Interval::exactly((!fit.is_overflow()).into()),
+            None => Interval::BOOLEAN,
+        }),
         Op::Compare(condition) => {
             let can_be = |condition| i64::from(lhs.narrowed(from, condition, rhs).is_some());
             let (can_fail, can_hold) = (can_be(negated(condition)), can_be(condition));

@@ -9,6 +9,16 @@ use tierdiff_masm::{FloatBinary, FloatUnary, OutOfRange, Precision, Sign, Width}
 use tierdiff_oracles::wasm::Word;
 
 pub fn add(all: &mut Vec<Operation>) {
+    all.push(Operation::new(
+        "truncate_double_wrapping",
+        [Input::float(Precision::Double)],
+        Output::Gpr,
+        |masm, it| masm.truncate_wrapping(it.gpr(), it.float(0)),
+        |_, [bits, ..]| {
+            let rest = f64::from_bits(bits).trunc().rem_euclid(2f64.powi(32));
+            Effect::gives(rest as u64)
+        },
+    ));
     for precision in PRECISIONS {
         all.extend(moves(precision));
         all.extend(FloatBinary::ALL.iter().map(|&op| binary(op, precision)));

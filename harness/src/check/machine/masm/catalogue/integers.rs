@@ -5,6 +5,13 @@ use crate::check::machine::masm::operation::*;
 use tierdiff_masm::{AluOp, Division, Shift, Sign, Size, UnaryOp, Width};
 
 pub fn add(all: &mut Vec<Operation>) {
+    all.push(Operation::new(
+        "move_relocatable",
+        [Input::int(Size::S64).only_in(Places::Constant)],
+        Output::Gpr,
+        |masm, it| masm.move_relocatable(it.gpr(), it.constant(0) as u64),
+        |_, [pointer, ..]| Effect::gives(pointer),
+    ));
     for width in WIDTHS {
         all.extend(moves(width));
         all.extend(AluOp::ALL.iter().map(|&op| alu(op, width)));

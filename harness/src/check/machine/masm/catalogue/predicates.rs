@@ -4,6 +4,7 @@ use super::{PRECISIONS, SIZES, WIDTHS, float_name, sign_of, wasm_float, wasm_int
 use crate::Model;
 use crate::check::machine::masm::operation::*;
 use tierdiff_languages::wasm::NumOp;
+use tierdiff_masm::{AluOp, Fit, Width};
 use tierdiff_masm::{Condition, FloatCondition, Precision, Predicate, Sign, Size, TestCondition};
 
 #[derive(Clone, Copy)]
@@ -11,6 +12,7 @@ enum Kind {
     Compare(Size, Condition),
     Test(Size, TestCondition),
     Float(Precision, FloatCondition),
+    Fit(Width, Fit),
 }
 
 /// A predicate about the first two inputs.
@@ -33,6 +35,9 @@ pub fn add(all: &mut Vec<Operation>) {
         let conditions = FloatCondition::ALL.iter();
         kinds.extend(conditions.map(|&it| Kind::Float(precision, it)));
     }
+    for width in WIDTHS {
+        kinds.extend(Fit::ALL.iter().map(|&it| Kind::Fit(width, it)));
+    }
     for question in kinds.into_iter().map(Question::new) {
         let operations = question.operations().into_iter();
         all.extend(operations.map(|operation| operation.signed(question.sign)));
@@ -45,6 +50,7 @@ impl Question {
             Kind::Compare(_, condition) => (wasm_int(Size::S64, integer_stem(condition)), false),
             Kind::Test(_, TestCondition::Zero) => (NumOp::I64And, true),
             Kind::Test(_, TestCondition::NonZero) => (NumOp::I64And, false),
+            Kind::Fit(_, fit) => (NumOp::I64Eq, fit.is_overflow()),
             Kind::Float(precision, condition) => {
                 let (stem, negated) = float_stem(condition);
                 (wasm_float(precision, stem), negated)
@@ -69,6 +75,16 @@ impl Question {
                 is_true(a, a) && is_true(b, b)
             }
             Kind::Float(..) => is_true(a, b),
+            Kind::Fit(width, fit) => {
+                let widen =
+                    |bits| i128::from(widen(model, width.into(), Sign::Signed, bits) as i64);
+                let exact = match fit.op() {
+                    AluOp::Add => widen(a) + widen(b),
+                    AluOp::Sub => widen(a) - widen(b),
+                    _ => widen(a) * widen(b),
+                };
+                exact == widen(exact as u64 & mask(width.bits().into()))
+            }
         };
         answer != self.holds_on_zero
     }
@@ -78,6 +94,7 @@ impl Question {
             Kind::Compare(size, holds) => Predicate::Compare(size, holds, it.int(0), it.int(1)),
             Kind::Test(size, holds) => Predicate::Test(size, holds, it.int(0), it.int(1)),
             Kind::Float(size, holds) => Predicate::Float(size, holds, it.float(0), it.float(1)),
+            Kind::Fit(width, holds) => Predicate::Fit(width, holds, it.int(0), it.int(1)),
         }
     }
 
@@ -91,6 +108,7 @@ impl Question {
                 format!("test{}_{}", size.bits(), it.name()),
                 Input::int(size),
             ),
+            Kind::Fit(width, it) => (format!("{}{}", it.name(), width.bits()), Input::int(width)),
             Kind::Float(precision, it) => {
                 let name = format!("compare_{}_{}", float_name(precision), it.name());
                 (name, Input::float(precision))
