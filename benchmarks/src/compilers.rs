@@ -5,6 +5,7 @@
 //! not count against it. Running is a case with many calls, less the same with one.
 
 use crate::programs::Program;
+use crate::tally::geometric_mean;
 use crate::timed;
 use anyhow::{Context, Result, bail, ensure};
 use arbitrary::Unstructured;
@@ -263,14 +264,13 @@ pub fn main(arguments: &Arguments, setup: &Setup) -> Result<()> {
     println!("\nRunning, in milliseconds:\n");
     println!("| program | baseline | Winch | ratio | optimizing | Cranelift | ratio |");
     println!("|---|--:|--:|--:|--:|--:|--:|");
-    let mut mean = [1.0; NAMES.len()];
+    let mut all = Vec::new();
     for (program, case) in programs.iter().zip(&real) {
         let times = bench.run_times(case)?;
         println!("{}", run_row(&program.name(), times));
-        mean = std::array::from_fn(|index| {
-            mean[index] * times[index].powf((real.len() as f64).recip())
-        });
+        all.push(times);
     }
+    let mean = std::array::from_fn(|index| geometric_mean(all.iter().map(|times| times[index])));
     println!("{}", run_row("geometric mean", mean));
     Ok(())
 }

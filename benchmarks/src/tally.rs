@@ -135,7 +135,7 @@ impl Rate {
         let done = summary.totals.finished;
         let in_tiers: f64 = done.tiers.iter().map(|tier| tier.cpu_seconds).sum();
         Ok(Rate {
-            cases: done.cases.count() as f64 / done.cpu_seconds,
+            cases: done.case_count() as f64 / done.cpu_seconds,
             engine_share: in_tiers / done.cpu_seconds,
         })
     }

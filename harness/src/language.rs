@@ -1,7 +1,7 @@
 //! What the harness needs of a language.
 
 use crate::minimize::Reducer;
-use crate::{Engine, EngineSpec, Model, Setup, Tester, TierId};
+use crate::{Engine, EngineSpec, Host, Model, Setup, Tester, TierId};
 use anyhow::Result;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -15,6 +15,8 @@ pub trait Language: Sized + Send + Sync + 'static {
     const NAME: &str;
     /// The extensions of its files, in lower case.
     const EXTENSIONS: &[&str];
+    /// What the first number of a case's [size](crate::minimize::Size) counts, in the plural.
+    const UNIT: &str;
 
     /// What a file holds.
     type Case: Clone + Send + Sync;
@@ -25,8 +27,19 @@ pub trait Language: Sized + Send + Sync + 'static {
     /// What makes its cases smaller.
     type Reducer: Reducer<Self>;
 
+    /// Whether a file with one of its extensions is its own. A language that shares an extension
+    /// with a broader one has to look inside.
+    fn recognises(_path: &Path) -> bool {
+        true
+    }
+
     /// Reads a user's file. An error names it.
     fn read(path: &Path) -> Result<Self::Case>;
+
+    /// The same, for a language whose source one of these engines may have to compile.
+    fn read_for(path: &Path, _engines: &[EngineSpec], _host: &Host) -> Result<Self::Case> {
+        Self::read(path)
+    }
 
     /// The extension and the contents of a case's file.
     fn write(case: &Self::Case) -> Result<(&'static str, Vec<u8>)>;

@@ -78,8 +78,8 @@ impl fmt::Display for Status {
 /// Finished cases, with all that they showed.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Batch {
-    /// Their numbers.
-    pub cases: CaseSet,
+    /// Their numbers, by language.
+    pub cases: BTreeMap<String, CaseSet>,
     /// The CPU time of all processes.
     pub cpu_seconds: f64,
     /// What each tier made of them.
@@ -103,6 +103,28 @@ pub struct TierTotals {
     pub proven: Option<u64>,
     /// The CPU time of the engine's processes.
     pub cpu_seconds: f64,
+    /// What became of the hot functions of those cases.
+    #[serde(default)]
+    pub functions: FunctionCounts,
+}
+
+/// Proof of tier by function, for a tier that speculates.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct FunctionCounts {
+    /// The functions that were meant to reach the tier.
+    pub ran: u64,
+    /// Those that ran in it before any change that the case planned.
+    pub proven: u64,
+    /// Those of them that later left it, as a speculation failed.
+    pub exited: u64,
+}
+
+impl std::ops::AddAssign for FunctionCounts {
+    fn add_assign(&mut self, other: Self) {
+        self.ran += other.ran;
+        self.proven += other.proven;
+        self.exited += other.exited;
+    }
 }
 
 impl TierTotals {
@@ -112,9 +134,15 @@ impl TierTotals {
 }
 
 impl Batch {
+    /// How many cases it has, over all languages.
+    pub fn case_count(&self) -> u64 {
+        self.cases.values().map(CaseSet::count).sum()
+    }
+
     fn merge(&mut self, other: &Batch) {
-        for range in other.cases.ranges() {
-            self.cases.insert(range);
+        for (language, cases) in &other.cases {
+            let sum = self.cases.entry(language.clone()).or_default();
+            cases.ranges().for_each(|range| sum.insert(range));
         }
         self.cpu_seconds += other.cpu_seconds;
         for row in &other.tiers {
@@ -123,6 +151,7 @@ impl Batch {
                     sum.verdicts.merge(&row.verdicts);
                     sum.proven = sum.proven.zip(row.proven).map(|(a, b)| a + b);
                     sum.cpu_seconds += row.cpu_seconds;
+                    sum.functions += row.functions;
                 }
                 None => self.tiers.push(row.clone()),
             }

@@ -15,7 +15,7 @@ mod verdict;
 
 pub use case_set::CaseSet;
 pub use folder::{Folder, FolderError};
-pub use journal::{Batch, Entry, Finding, Status, TierTotals, Totals};
+pub use journal::{Batch, Entry, Finding, FunctionCounts, Status, TierTotals, Totals};
 pub use manifest::{EngineRecord, FORMAT_VERSION, Manifest, TierRecord};
 pub use markdown::{Group, Report};
 pub use tables::{table as csv_table, text as csv_text};

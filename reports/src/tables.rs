@@ -1,9 +1,9 @@
 //! `summary.csv` and `findings.csv`.
 
-use crate::{Totals, Verdict};
+use crate::{FunctionCounts, Totals, Verdict};
 
 const SUMMARY_COLUMNS: &str = "language,engine,tier,cases,agree,wrong,crash,timeout,unsupported,\
-    inconclusive,tier_proven,cpu_seconds";
+    inconclusive,tier_proven,cpu_seconds,functions,functions_proven,functions_exited";
 const FINDINGS_COLUMNS: &str = "id,language,engine,tiers,verdict,status,signature,hits,first_case,\
     first_cpu_seconds,reproducer,oracle_suspected,settings,rewrite";
 
@@ -14,6 +14,19 @@ pub(crate) fn summary(totals: &Totals) -> csv::Result<Vec<u8>> {
         row.extend(Verdict::ALL.map(|verdict| tier.verdicts.of(verdict).to_string()));
         row.push(tier.proven.map_or("no probe".into(), |n| n.to_string()));
         row.push(format!("{:.3}", tier.cpu_seconds));
+        let FunctionCounts {
+            ran,
+            proven,
+            exited,
+        } = tier.functions;
+        let cell = |count: u64| {
+            if ran == 0 {
+                String::new()
+            } else {
+                count.to_string()
+            }
+        };
+        row.extend([ran, proven, exited].map(cell));
         row
     });
     table(SUMMARY_COLUMNS, rows)

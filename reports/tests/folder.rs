@@ -19,7 +19,7 @@ fn example() -> (Manifest, Totals) {
 fn the_first_format_is_read() {
     let (manifest, totals) = example();
     assert_eq!(manifest.engines[0].tiers[1].settings["fault"], "clz-width");
-    assert_eq!(totals.finished.cases.count(), 50);
+    assert_eq!(totals.finished.case_count(), 50);
     assert_eq!(totals.finished.tiers[0].verdicts.of(Verdict::Wrong), 37);
     assert_eq!(totals.hits(&totals.findings[0]), 36);
 }
@@ -32,7 +32,7 @@ fn a_journal_that_is_cut_anywhere_adds_up() {
     for length in (0..journal.len()).step_by(13) {
         fs::write(scratch.path().join("journal"), &journal[..length]).unwrap();
         let finished = Folder::read(scratch.path()).unwrap().1.finished;
-        let cases = finished.cases.count();
+        let cases = finished.case_count();
         assert!(
             finished
                 .tiers

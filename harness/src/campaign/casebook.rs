@@ -12,6 +12,7 @@ const AUDIT_SHARE: f64 = 0.08;
 /// Where and how something fails.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Heading {
+    pub language: &'static str,
     pub engine: String,
     /// The lowest tier that fails.
     pub tier: TierId,

@@ -29,14 +29,20 @@ impl<L: Language> Lineup<L> {
 
 /// A [`Lineup`] of any language.
 pub trait Lane: Sync {
-    /// The language's name and its generator's options.
-    fn generator(&self) -> Result<(String, toml::Value)>;
+    /// The language's name.
+    fn language(&self) -> &'static str;
+
+    /// Its generator's options.
+    fn options(&self) -> Result<toml::Value>;
 
     /// Its engines.
     fn engines(&self) -> Vec<EngineRecord>;
 
     /// The CPU time that their workers have used.
     fn cpu_time(&self) -> Duration;
+
+    /// Leaves each of its engines one of this many equal parts of the memory.
+    fn share_memory(&self, parts: usize);
 
     /// Returns a result for each tier of each of [`Self::engines`], in order.
     #[doc(hidden)]
@@ -45,8 +51,12 @@ pub trait Lane: Sync {
 }
 
 impl<L: Language> Lane for Lineup<L> {
-    fn generator(&self) -> Result<(String, toml::Value)> {
-        Ok((L::NAME.into(), toml::Value::try_from(&self.options)?))
+    fn language(&self) -> &'static str {
+        L::NAME
+    }
+
+    fn options(&self) -> Result<toml::Value> {
+        Ok(toml::Value::try_from(&self.options)?)
     }
 
     fn engines(&self) -> Vec<EngineRecord> {
@@ -55,6 +65,10 @@ impl<L: Language> Lane for Lineup<L> {
 
     fn cpu_time(&self) -> Duration {
         self.testers.iter().map(Tester::cpu_time).sum()
+    }
+
+    fn share_memory(&self, parts: usize) {
+        self.testers.iter().for_each(|it| it.share_memory(parts));
     }
 
     fn run_case(
@@ -119,6 +133,7 @@ fn result<L: Language>((judgement, hits): (Judgement<L>, Vec<String>)) -> TierRe
         verdict: judgement.verdict,
         proven: judgement.proven() == Some(true),
         cpu: judgement.cpu,
+        functions: judgement.functions,
         reason: judgement.reason,
         hits,
     }

@@ -7,7 +7,9 @@ use anyhow::Result;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Mutex, MutexGuard};
 use std::time::{Duration, Instant};
-use tierdiff_reports::{Batch, EngineRecord, Entry, Finding, Folder, TierTotals, Verdict};
+use tierdiff_reports::{
+    Batch, EngineRecord, Entry, Finding, Folder, FunctionCounts, TierTotals, Verdict,
+};
 
 /// The most work that a kill can cost. Findings do not wait for it.
 const BATCH_TIME: Duration = Duration::from_secs(5);
@@ -18,6 +20,7 @@ pub struct TierResult {
     pub(super) verdict: Verdict,
     pub(super) proven: bool,
     pub(super) cpu: Duration,
+    pub(super) functions: FunctionCounts,
     pub(super) reason: Option<String>,
     /// The ids of the findings that the case hit on this engine, in the row of its first tier.
     pub(super) hits: Vec<String>,
@@ -99,11 +102,14 @@ impl<'a> Ledger<'a> {
     }
 
     /// Whether a tier has been confirmed to hang on some case.
-    pub(super) fn knows_timeout(&self, engine: &str, tier: &String) -> bool {
+    pub(super) fn knows_timeout(&self, language: &str, engine: &str, tier: &String) -> bool {
         let books = lock(&self.books);
         let mut findings = books.folder.totals().findings.iter();
-        findings
-            .any(|f| f.verdict == Verdict::Timeout && f.engine == engine && f.tiers.contains(tier))
+        findings.any(|f| {
+            f.verdict == Verdict::Timeout
+                && (&*f.language, &*f.engine) == (language, engine)
+                && f.tiers.contains(tier)
+        })
     }
 
     pub(super) fn is_interrupted(&self) -> bool {
@@ -126,27 +132,35 @@ impl<'a> Ledger<'a> {
     }
 
     /// Counts a case, unless an interruption may have cut its runs short.
-    pub(super) fn finish_case(&self, number: u64, results: Vec<TierResult>) -> Result<()> {
+    pub(super) fn finish_case(
+        &self,
+        language: &str,
+        number: u64,
+        results: Vec<TierResult>,
+    ) -> Result<()> {
         if self.host.is_interrupted() {
             return Ok(());
         }
         let books = &mut *lock(&self.books);
         let mut hits = BTreeSet::new();
-        for (row, result) in books.batch.tiers.iter_mut().zip(results) {
+        let rows = books.batch.tiers.iter_mut();
+        for (row, result) in rows.filter(|row| row.language == language).zip(results) {
             row.verdicts.add(result.verdict, 1);
             row.proven = row.proven.map(|proven| proven + u64::from(result.proven));
             row.cpu_seconds += result.cpu.as_secs_f64();
+            row.functions += result.functions;
             hits.extend(result.hits);
             if let Some(reason) = result.reason.filter(|_| !result.verdict.is_bad()) {
                 let (engine, tier, verdict) = (&row.engine, &row.tier, result.verdict);
-                let example = books.wasted.entry(format!("{engine}:{tier}"));
+                let example = books.wasted.entry(format!("{language} {engine}:{tier}"));
                 example.or_insert_with(|| format!("case {number} is {verdict}: {reason}"));
             }
         }
         for id in hits {
             *books.batch.hits.entry(id).or_default() += 1;
         }
-        books.batch.cases.insert(number..number + 1);
+        let finished = books.batch.cases.entry(language.into()).or_default();
+        finished.insert(number..number + 1);
         books.cases += 1;
         (books.observer)(Progress::Cases(books.cases));
         if Instant::now() >= books.batch_due {

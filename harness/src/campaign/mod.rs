@@ -4,6 +4,7 @@ mod casebook;
 mod filing;
 mod lane;
 mod ledger;
+mod schedule;
 mod triage;
 
 pub use lane::{Lane, Lineup};
@@ -13,6 +14,7 @@ use crate::process::os;
 use anyhow::{Context, Result};
 use ledger::Ledger;
 use rayon::iter::{ParallelBridge, ParallelIterator};
+use schedule::Schedule;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
@@ -76,8 +78,8 @@ impl Campaign {
         }
     }
 
-    /// Runs it. Each lane is a language with its engines. Even after an error, the folder has all
-    /// the cases that finished.
+    /// Runs it. Each lane is a language with its engines, and gets an equal share of the time. Even
+    /// after an error, the folder has all the cases that finished.
     pub fn run(
         &self,
         host: &Host,
@@ -87,6 +89,9 @@ impl Campaign {
         let threads = rayon::ThreadPoolBuilder::new().num_threads(self.jobs);
         let threads = threads.build().context("cannot start the jobs")?;
         let manifest = self.manifest(lanes)?;
+        for lane in lanes {
+            lane.share_memory(manifest.engines.len());
+        }
         let folder = match &self.out {
             Some(out) => Folder::create(out, &manifest)?,
             None => Folder::create_numbered(Path::new(DEFAULT_PARENT), &manifest)?,
@@ -97,27 +102,27 @@ impl Campaign {
         let cpu_time = || os::own_cpu_time() + lanes.iter().map(|lane| lane.cpu_time()).sum();
         let mut ledger = Ledger::new(folder, &manifest.engines, host, &cpu_time, observer);
         ledger.minimizes = self.minimizes;
-        let goes_on = |_: &u64| {
-            !host.is_interrupted() && self.time.is_none_or(|time| started.elapsed() < time)
-        };
-        let run_case = |number| {
+        let goes_on =
+            |_: &_| !host.is_interrupted() && self.time.is_none_or(|time| started.elapsed() < time);
+        let schedule = Schedule::new(lanes.len(), self.cases);
+        let run_case = |(lane, number): (usize, u64)| {
+            let (language, started) = (lanes[lane].language(), Instant::now());
             let choices = tierdiff_generators::choices(self.seed, number);
-            let mut results = Vec::new();
-            for lane in lanes {
-                let ran = lane.run_case(number, &choices, &ledger);
-                results
-                    .extend(ran.with_context(|| format!("case {number} of seed {}", self.seed))?);
-            }
-            ledger.finish_case(number, results)
+            let results = lanes[lane].run_case(number, &choices, &ledger);
+            schedule.charge(lane, started.elapsed());
+            let case = || format!("{language} case {number} of seed {}", self.seed);
+            ledger.finish_case(language, number, results.with_context(case)?)
         };
-        let numbers = (0..self.cases.unwrap_or(u64::MAX)).take_while(goes_on);
-        let ran = threads.install(|| numbers.par_bridge().try_for_each(run_case));
+        let cases = std::iter::from_fn(|| schedule.next()).take_while(goes_on);
+        let ran = threads.install(|| cases.par_bridge().try_for_each(run_case));
         let summary = ledger.close(started.elapsed());
         ran.and(summary)
     }
 
     fn manifest(&self, lanes: &[&dyn Lane]) -> Result<Manifest> {
-        let generators = lanes.iter().map(|lane| lane.generator());
+        let generators = lanes
+            .iter()
+            .map(|lane| Ok((lane.language().into(), lane.options()?)));
         Ok(Manifest {
             format: FORMAT_VERSION,
             tool_version: env!("CARGO_PKG_VERSION").into(),

@@ -63,7 +63,7 @@ impl<L: Language> Inquiry<'_, '_, '_, L> {
             let (tester, judgement) = (self.suspect.tester, &self.suspect.judgements[tier]);
             let name = &tester.tier(judgement.tier).name;
             if judgement.verdict == Verdict::Timeout
-                && !self.ledger.knows_timeout(tester.name(), name)
+                && !self.ledger.knows_timeout(L::NAME, tester.name(), name)
                 && self.recurrence(tier)?.is_some()
                 && self.suspect.judgements[tier].verdict == Verdict::Timeout
             {
@@ -122,6 +122,7 @@ impl<L: Language> Inquiry<'_, '_, '_, L> {
     fn follow(&mut self, lead: &Lead, tiers: &[usize]) -> Result<Option<String>> {
         let (tester, ledger) = (self.suspect.tester, self.ledger);
         let heading = Heading {
+            language: L::NAME,
             engine: tester.name().into(),
             tier: self.suspect.judgements[tiers[0]].tier,
             symptom: lead.clue.symptom.clone(),
@@ -139,7 +140,23 @@ impl<L: Language> Inquiry<'_, '_, '_, L> {
             return self.as_it_is(tiers, &heading.symptom);
         }
 
-        let started = Instant::now();
+        let (started, is_audit) = (Instant::now(), resembled.is_some());
+        let id = self.investigate(lead, tiers, &heading, resembled);
+        if is_audit {
+            ledger.casebook().charge_audit(started.elapsed());
+        }
+        id
+    }
+
+    /// Reduces a lead until it is seen to be a known finding, or is minimal.
+    fn investigate(
+        &mut self,
+        lead: &Lead,
+        tiers: &[usize],
+        heading: &Heading,
+        resembled: Option<String>,
+    ) -> Result<Option<String>> {
+        let (tester, ledger) = (self.suspect.tester, self.ledger);
         let mut check = TierCheck {
             tester,
             failing: vec![heading.tier],
@@ -154,11 +171,8 @@ impl<L: Language> Inquiry<'_, '_, '_, L> {
         let first_shape = minimizer
             .first_pass()?
             .then(|| L::Reducer::shape(&minimizer.best().case));
-        if resembled.is_some() {
-            ledger.casebook().charge_audit(started.elapsed());
-        }
         let known = match &first_shape {
-            Some(shape) => ledger.casebook().identify(&heading, shape),
+            Some(shape) => ledger.casebook().identify(heading, shape),
             None => resembled,
         };
         if known.is_some() {
@@ -189,7 +203,7 @@ impl<L: Language> Inquiry<'_, '_, '_, L> {
             return self.as_it_is(tiers, &heading.symptom);
         };
         for shape in first_shape.into_iter().chain(shapes) {
-            ledger.casebook().learn(&heading, shape, &id);
+            ledger.casebook().learn(heading, shape, &id);
         }
         Ok(Some(id))
     }

@@ -49,8 +49,7 @@ pub(super) fn main(arguments: Arguments, host: Host, output: &mut dyn Write) -> 
         Arguments::Widths { engines, options } => {
             let selection = engines.select(host)?;
             options.report(&selection.setup, output, |check| {
-                let testers = selection.open::<Wasm>()?.testers;
-                ensure!(!testers.is_empty(), "none of the engines runs wasm");
+                let testers = selection.testers::<Wasm>()?;
                 let mut rows = check.references();
                 #[cfg(feature = "core")]
                 if selection.specs.iter().any(|it| it.name == EngineSpec::CORE) {

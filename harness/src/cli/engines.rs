@@ -1,6 +1,6 @@
 //! `tierdiff engines`.
 
-use super::{FAILED, NOTHING_FOUND, frontend};
+use super::{FAILED, NOTHING_FOUND, frontend, selection};
 use crate::{EngineSpec, Host, Language, Setup, Tester};
 use anyhow::Result;
 use rayon::iter::{IntoParallelRefIterator, ParallelIterator};
@@ -17,8 +17,10 @@ pub(super) struct Arguments {
 #[derive(Default)]
 pub(super) struct Survey {
     text: String,
-    /// Whether a campaign on it would be refused.
-    unusable: bool,
+    /// How many of its tiers work.
+    working: usize,
+    /// Whether a tier that was asked for by name does not.
+    lacks_named_tier: bool,
 }
 
 pub(super) fn main(arguments: Arguments, host: Host, output: &mut dyn Write) -> Result<u8> {
@@ -32,23 +34,31 @@ pub(super) fn main(arguments: Arguments, host: Host, output: &mut dyn Write) -> 
         let surveys = frontend::LANGUAGES.iter().map(|l| l.survey(spec, &setup));
         surveys.collect::<Result<_>>().unwrap_or_else(|error| {
             let text = format!("{}: not available\n    {error:#}\n", spec.name);
-            let unusable = true;
-            vec![Survey { text, unusable }]
+            vec![Survey {
+                text,
+                ..Survey::default()
+            }]
         })
     };
-    let surveys: Vec<_> = specs.par_iter().flat_map_iter(survey_all).collect();
-    for survey in &surveys {
-        output.write_all(survey.text.as_bytes())?;
+    let mut status = NOTHING_FOUND;
+    for surveys in specs.par_iter().map(survey_all).collect::<Vec<Vec<_>>>() {
+        for survey in &surveys {
+            output.write_all(survey.text.as_bytes())?;
+        }
+        let would_be_refused = surveys.iter().all(|survey| survey.working == 0)
+            || surveys.iter().any(|survey| survey.lacks_named_tier);
+        if asked && would_be_refused {
+            status = FAILED;
+        }
     }
-    let failed = asked && surveys.iter().any(|survey| survey.unusable);
-    Ok(if failed { FAILED } else { NOTHING_FOUND })
+    Ok(status)
 }
 
 pub(super) fn survey<L: Language>(spec: &EngineSpec, setup: &Setup) -> Result<Survey> {
-    let Some(engine) = L::engine(spec, setup)? else {
+    let Some((engine, tiers)) = selection::choose::<L>(spec, setup)? else {
         return Ok(Survey::default());
     };
-    let tester = Tester::try_tiers(engine, &spec.tiers, &setup.host)?;
+    let tester = Tester::try_tiers(engine, &tiers, &setup.host)?;
     let engine = tester.record();
     let place = engine.path.as_deref().unwrap_or("built in");
     let mut text = format!(
@@ -72,6 +82,10 @@ pub(super) fn survey<L: Language>(spec: &EngineSpec, setup: &Setup) -> Result<Su
         text.push('\n');
     }
     let working = engine.tiers.len();
-    let unusable = working == 0 || !spec.tiers.is_empty() && working < tester.survey().len();
-    Ok(Survey { text, unusable })
+    let lacks_named_tier = !spec.tiers.is_empty() && working < tester.survey().len();
+    Ok(Survey {
+        text,
+        working,
+        lacks_named_tier,
+    })
 }

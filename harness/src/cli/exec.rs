@@ -29,7 +29,7 @@ pub(super) fn file<L: Language>(
     setup: &Setup,
     output: &mut dyn Write,
 ) -> Result<u8> {
-    let case = L::read(file)?;
+    let case = L::read_for(file, &[], &setup.host)?;
     ensure!(
         setup.model.fault().is_none(),
         "a fault of the oracle shows only where tiers are compared with it; use `run`"

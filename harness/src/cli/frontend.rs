@@ -1,10 +1,11 @@
 //! The list of languages, and the bridge from a name or a file to a command's generic code.
 
-use super::selection::Selection;
+use super::selection::{Openings, Selection};
 use super::{engines, exec, generate, minimize, run};
 use crate::wasm::Wasm;
 use crate::{EngineSpec, Lane, Language, Lineup, Setup};
 use anyhow::{Context, Result};
+use std::collections::BTreeSet;
 use std::io::Write;
 use std::path::Path;
 
@@ -23,8 +24,11 @@ pub(super) static LANGUAGES: std::sync::LazyLock<Vec<&dyn Frontend>> =
 pub(crate) trait Frontend: Sync {
     fn name(&self) -> &'static str;
     fn extensions(&self) -> &'static [&'static str];
-    /// `None` if none of the engines has this language.
-    fn lane(&self, selection: &Selection) -> Result<Option<Box<dyn Lane>>>;
+    fn recognises(&self, file: &Path) -> bool;
+    fn tier_names(&self, spec: &EngineSpec, setup: &Setup) -> Result<Vec<String>>;
+    /// `None` if none of the engines works with this language.
+    fn lane(&self, selection: &Selection, openings: &mut Openings)
+    -> Result<Option<Box<dyn Lane>>>;
     fn run(&self, files: &[&Path], selection: &Selection, output: &mut dyn Write) -> Result<u8>;
     fn exec(&self, file: &Path, tier: &str, setup: &Setup, output: &mut dyn Write) -> Result<u8>;
     fn generate(&self, arguments: &generate::Arguments, selection: &Selection) -> Result<()>;
@@ -43,8 +47,21 @@ impl<L: Language> Frontend for L {
         L::EXTENSIONS
     }
 
-    fn lane(&self, selection: &Selection) -> Result<Option<Box<dyn Lane>>> {
-        let lineup: Lineup<L> = selection.open()?;
+    fn recognises(&self, file: &Path) -> bool {
+        L::recognises(file)
+    }
+
+    fn tier_names(&self, spec: &EngineSpec, setup: &Setup) -> Result<Vec<String>> {
+        let tiers = L::engine(spec, setup)?.map(|engine| engine.record().tiers.clone());
+        Ok(tiers.into_iter().flatten().map(|tier| tier.name).collect())
+    }
+
+    fn lane(
+        &self,
+        selection: &Selection,
+        openings: &mut Openings,
+    ) -> Result<Option<Box<dyn Lane>>> {
+        let lineup: Lineup<L> = selection.open_those_that_work(openings)?;
         Ok((!lineup.testers.is_empty()).then(|| Box::new(lineup) as _))
     }
 
@@ -65,7 +82,8 @@ impl<L: Language> Frontend for L {
     }
 
     fn disassemble(&self, file: &Path, tier: &str, setup: &Setup) -> Result<String> {
-        L::disassemble(&L::read(file)?, tier, setup).with_context(|| file.display().to_string())
+        L::disassemble(&L::read_for(file, &[], &setup.host)?, tier, setup)
+            .with_context(|| file.display().to_string())
     }
 
     fn survey(&self, spec: &EngineSpec, setup: &Setup) -> Result<engines::Survey> {
@@ -81,13 +99,20 @@ pub(super) fn named(name: &str) -> Result<&'static dyn Frontend> {
     })
 }
 
-pub(super) fn of_file(file: &Path) -> Result<&'static dyn Frontend> {
+pub(super) fn has_extension(language: &dyn Frontend, file: &Path) -> bool {
     let extension = file.extension().unwrap_or_default();
-    let fits = |known: &&str| extension.eq_ignore_ascii_case(known);
-    let found = LANGUAGES.iter().find(|l| l.extensions().iter().any(fits));
+    let mut known = language.extensions().iter();
+    known.any(|known| extension.eq_ignore_ascii_case(known))
+}
+
+pub(super) fn of_file(file: &Path) -> Result<&'static dyn Frontend> {
+    // Of two languages with one extension, the narrower comes later.
+    let found = LANGUAGES
+        .iter()
+        .rfind(|&&l| has_extension(l, file) && l.recognises(file));
     found.copied().with_context(|| {
         let known = LANGUAGES.iter().flat_map(|language| language.extensions());
-        let known = known.copied().collect::<Vec<_>>().join(", .");
+        let known = Vec::from_iter(BTreeSet::from_iter(known.copied())).join(", .");
         format!("{}: the name does not end in .{known}", file.display())
     })
 }

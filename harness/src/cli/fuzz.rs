@@ -2,10 +2,10 @@
 
 use super::frontend::{self, Frontend};
 use super::progress::Display;
-use super::selection::EngineArguments;
+use super::selection::{EngineArguments, Openings, none_runs};
 use super::{FOUND, NOTHING_FOUND, notify};
 use crate::{Campaign, Host, Summary, Verdict};
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use clap::value_parser;
 use std::hash::{BuildHasher, RandomState};
 use std::io::Write;
@@ -24,7 +24,7 @@ pub(super) struct Arguments {
     /// How long to run, as in 90s, 10m or 8h [default: 30s]
     #[arg(long, conflicts_with = "cases", value_parser = parse_time)]
     time: Option<Duration>,
-    /// How many cases to run
+    /// How many cases to run in each language
     #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..))]
     cases: Option<u64>,
     /// Fixes the cases [default: a fresh one]
@@ -53,16 +53,19 @@ fn parse_time(text: &str) -> Result<Duration> {
 
 pub(super) fn main(arguments: Arguments, host: Host, output: &mut dyn Write) -> Result<u8> {
     let selection = arguments.engines.select(host.clone())?;
-    let mut lanes = Vec::new();
+    let (mut lanes, mut openings) = (Vec::new(), Openings::default());
     for language in frontend::LANGUAGES.iter() {
         let name = language.name();
-        let asked = arguments.lang.iter().any(|other| other.name() == name);
-        if asked || arguments.lang.is_empty() {
-            let lane = language.lane(&selection)?;
-            ensure!(lane.is_some() || !asked, "none of the engines runs {name}");
-            lanes.extend(lane);
+        if arguments.lang.is_empty() {
+            lanes.extend(language.lane(&selection, &mut openings)?);
+        } else if arguments.lang.iter().any(|other| other.name() == name) {
+            let mut alone = Openings::default();
+            let lane = language.lane(&selection, &mut alone)?;
+            alone.settle()?;
+            lanes.push(lane.with_context(|| none_runs(name))?);
         }
     }
+    openings.settle()?;
     ensure!(!lanes.is_empty(), "the engines have no language to test");
 
     let fresh_seed = || RandomState::new().hash_one(()) >> 32;
@@ -78,7 +81,7 @@ pub(super) fn main(arguments: Arguments, host: Host, output: &mut dyn Write) -> 
 
     host.interrupt_on_signals()?;
     let lanes: Vec<_> = lanes.iter().map(Box::as_ref).collect();
-    let mut display = Display::new(&campaign);
+    let mut display = Display::new(&campaign, lanes.len());
     let summary = campaign.run(&host, &lanes, &mut |progress| display.show(progress));
     drop(display);
     let summary = summary?;
@@ -137,7 +140,7 @@ fn write_findings(summary: &Summary, output: &mut dyn Write) -> Result<()> {
     writeln!(
         output,
         "\n{} cases in {:.1} s ({:.1} CPU s); findings: {}; results in {}",
-        totals.finished.cases.count(),
+        totals.finished.case_count(),
         summary.elapsed.as_secs_f64(),
         totals.finished.cpu_seconds,
         totals.findings.len(),

@@ -61,11 +61,12 @@ pub(super) fn main(arguments: Arguments, host: Host, output: &mut dyn Write) -> 
         file
     };
     let language = frontend::of_file(&input)?;
-    let (from, to) = (language.name(), frontend::of_file(&out)?.name());
     ensure!(
-        from == to,
-        "{}: a {from} case cannot be written as {to}",
-        out.display()
+        frontend::has_extension(language, &out),
+        "{}: a {} case is written as .{}",
+        out.display(),
+        language.name(),
+        language.extensions().join(", .")
     );
     let is_input = fs::canonicalize(&out)
         .is_ok_and(|out| fs::canonicalize(&input).is_ok_and(|input| input == out));
@@ -115,7 +116,7 @@ fn case_of_finding(folder: &Path) -> Result<PathBuf> {
 
 pub(super) fn file<L: Language>(job: &Job, output: &mut dyn Write) -> Result<()> {
     let name = job.input.display();
-    let case = L::Reducer::plain(&L::read(&job.input)?)?;
+    let case = L::Reducer::plain(&job.selection.read::<L>(&job.input)?)?;
     let host = &job.selection.setup.host;
     if let Some(command) = &job.check {
         let mut check = CommandCheck::new(host, command, &job.input)?;
@@ -152,8 +153,7 @@ pub(super) fn file<L: Language>(job: &Job, output: &mut dyn Write) -> Result<()>
         .map(drop);
     }
 
-    let testers = job.selection.open::<L>()?.testers;
-    ensure!(!testers.is_empty(), "none of the engines runs {}", L::NAME);
+    let testers = job.selection.testers::<L>()?;
     for tester in &testers {
         let Some((check, specimen)) = failure(tester, &case).with_context(|| name.to_string())?
         else {
@@ -161,7 +161,10 @@ pub(super) fn file<L: Language>(job: &Job, output: &mut dyn Write) -> Result<()>
         };
         let trial = reduce(job, &check, specimen, output)?;
         if !host.is_interrupted() {
-            let saved = tester.test(&tester.trial(L::read(&job.out)?)?, &check.failing[..1])?;
+            let saved = tester.test(
+                &tester.trial(job.selection.read::<L>(&job.out)?)?,
+                &check.failing[..1],
+            )?;
             ensure!(
                 saved[0].verdict.is_bad(),
                 "{}: this format cannot show the failure, which may be in state that is not exported",
@@ -259,6 +262,7 @@ fn reduce<L: Language>(
     output: &mut dyn Write,
 ) -> Result<Arc<Trial<L>>> {
     let (out, host) = (job.out.display(), &job.selection.setup.host);
+    let unit = L::UNIT;
     let save = |best: &Specimen<L>| save(&best.trial, &job.out).with_context(|| out.to_string());
     let size = |specimen: &Specimen<L>| L::Reducer::size(&specimen.case)[0];
     let (started, before) = (Instant::now(), size(&specimen));
@@ -276,7 +280,7 @@ fn reduce<L: Language>(
             save(best)?;
             if told.elapsed() >= PROGRESS_INTERVAL {
                 notify(format_args!(
-                    "{} s, {} instructions left",
+                    "{} s, {} {unit} left",
                     started.elapsed().as_secs(),
                     size(best)
                 ));
@@ -295,7 +299,7 @@ fn reduce<L: Language>(
         let seconds = started.elapsed().as_secs_f64();
         writeln!(
             output,
-            "{out}: {after} instructions, from {before}, after {tests} tests in {seconds:.2} s"
+            "{out}: {after} {unit}, from {before}, after {tests} tests in {seconds:.2} s"
         )?;
     }
     Ok(minimizer.best().trial.clone())

@@ -11,6 +11,7 @@ const LINE_INTERVAL: Duration = Duration::from_secs(10);
 
 pub(super) struct Display<'a> {
     campaign: &'a Campaign,
+    languages: usize,
     bar: ProgressBar,
     interval: Duration,
     started: Instant,
@@ -19,12 +20,13 @@ pub(super) struct Display<'a> {
 }
 
 impl<'a> Display<'a> {
-    pub fn new(campaign: &'a Campaign) -> Self {
+    pub fn new(campaign: &'a Campaign, languages: usize) -> Self {
         let style = ProgressStyle::with_template("{bar:30} {percent:>3}%  {wide_msg}");
         let style = style.unwrap_or_else(|_| ProgressStyle::default_bar());
         let bar = ProgressBar::new(BAR_STEPS).with_style(style);
         Display {
             campaign,
+            languages,
             interval: if bar.is_hidden() {
                 LINE_INTERVAL
             } else {
@@ -63,7 +65,10 @@ impl<'a> Display<'a> {
         if self.bar.is_hidden() {
             return notify(message);
         }
-        let by_cases = self.campaign.cases.map(|all| cases as f64 / all as f64);
+        let by_cases = self
+            .campaign
+            .cases
+            .map(|each| cases as f64 / each as f64 / self.languages as f64);
         let by_time = self.campaign.time.map(|all| seconds / all.as_secs_f64());
         let done = by_cases.or(by_time).unwrap_or(0.0);
         self.bar.set_message(message);

@@ -5,7 +5,7 @@ use super::{FAILED, FOUND, NOTHING_FOUND, frontend, notify};
 use crate::{
     Host, Judgement, Language, Recurrence, Reference, SecondOpinion, Tester, Trial, Verdict,
 };
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use tierdiff_reports::Group;
@@ -53,11 +53,10 @@ pub(super) fn files<L: Language>(
     selection: &Selection,
     output: &mut dyn Write,
 ) -> Result<u8> {
-    let testers = selection.open::<L>()?.testers;
-    ensure!(!testers.is_empty(), "none of the engines runs {}", L::NAME);
+    let testers = selection.testers::<L>()?;
     let mut status = NOTHING_FOUND;
     for file in files {
-        let case = match L::read(file) {
+        let case = match selection.read::<L>(file) {
             Ok(case) => case,
             Err(error) => {
                 status = skip(&error);

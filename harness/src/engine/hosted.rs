@@ -11,7 +11,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use std::io::{BufRead, Read, Write};
 use std::time::Duration;
-use tierdiff_reports::EngineRecord;
+use tierdiff_reports::{EngineRecord, FunctionCounts};
 
 /// The first argument of a worker; the second is its runtime's name.
 pub(crate) const WORKER_ARGUMENT: &str = "--tierdiff-worker";
@@ -51,12 +51,22 @@ pub trait Runtime: Sized + 'static {
     fn take_last_rewrite(&mut self) -> Option<Rewrite> {
         None
     }
+
+    /// [`Run::functions`], for the run just made.
+    fn function_counts(&self) -> FunctionCounts {
+        FunctionCounts::default()
+    }
 }
 
 type Program<R> = <<R as Runtime>::Language as Language>::Program;
 
-/// An ending or an error, all the CPU time that the worker has used, and the last rewrite.
-type Answer = (Result<Ending, String>, Duration, Option<Rewrite>);
+/// An ending or an error, all the CPU time that the worker has used, and the rest of a [`Run`].
+type Answer = (
+    Result<Ending, String>,
+    Duration,
+    Option<Rewrite>,
+    FunctionCounts,
+);
 
 /// If this process was started as a worker for `R`, serves and exits. Otherwise it returns at once.
 ///
@@ -86,7 +96,12 @@ fn answer_requests<R: Runtime>() -> Result<()> {
         for tier in tiers {
             let run = |()| runtime.run(&program, tier).map_err(describe);
             let ending = configured.clone().and_then(run);
-            let answer: Answer = (ending, os::own_cpu_time(), runtime.take_last_rewrite());
+            let answer: Answer = (
+                ending,
+                os::own_cpu_time(),
+                runtime.take_last_rewrite(),
+                runtime.function_counts(),
+            );
             output.write_all(frame(&mut outbox, &answer)?)?;
         }
     }
@@ -164,21 +179,18 @@ impl<L: Language> Worker<L> for HostedWorker {
             let answer =
                 process.frame(request.limit, |bytes| postcard::from_bytes::<Answer>(bytes));
             let garbled = |_| Ending::Crashed("its answer is garbled".into());
-            let (ending, cpu, last_rewrite) =
-                match answer.and_then(|answer| answer.map_err(garbled)) {
-                    Ok((ending, total, rewrite)) => {
-                        let ending = ending.map_err(|error| anyhow!(error));
-                        let cpu = process.take_cpu_time_until(total);
-                        (ending.context("in a worker")?, cpu, rewrite)
-                    }
-                    Err(ending) => (ending, process.take_cpu_time(), None),
-                };
-            let fatal = ending.is_fatal();
-            runs.push(Run {
-                ending,
-                cpu,
-                last_rewrite,
-            });
+            let run = match answer.and_then(|answer| answer.map_err(garbled)) {
+                Ok((ending, total, last_rewrite, functions)) => Run {
+                    cpu: process.take_cpu_time_until(total),
+                    ending: ending
+                        .map_err(|error| anyhow!(error))
+                        .context("in a worker")?,
+                    last_rewrite,
+                    functions,
+                },
+                Err(ending) => Run::new(ending, process.take_cpu_time()),
+            };
+            let fatal = runs.push_mut(run).ending.is_fatal();
             if fatal {
                 break;
             }

@@ -16,7 +16,7 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use std::time::Duration;
 use tierdiff_languages::observation::Observation;
-use tierdiff_reports::EngineRecord;
+use tierdiff_reports::{EngineRecord, FunctionCounts};
 
 /// A position in [`EngineRecord::tiers`] of [`Engine::record`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
@@ -91,15 +91,18 @@ pub struct Run {
     pub cpu: Duration,
     /// The rewrite that used up the optimiser's fuel, if the settings limited that.
     pub last_rewrite: Option<Rewrite>,
+    /// Proof of tier by function, where the engine counts that.
+    pub functions: FunctionCounts,
 }
 
 impl Run {
-    /// With no rewrite to tell of.
+    /// With no rewrite or functions to tell of.
     pub fn new(ending: Ending, cpu: Duration) -> Run {
         Run {
             ending,
             cpu,
             last_rewrite: None,
+            functions: FunctionCounts::default(),
         }
     }
 }

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 use std::time::Duration;
 use tierdiff_languages::observation::{Comparison, Difference, Doubt, Observation, Outcome};
-use tierdiff_reports::Verdict;
+use tierdiff_reports::{FunctionCounts, Verdict};
 
 /// What one tier made of one trial.
 pub struct Judgement<L: Language> {
@@ -21,12 +21,15 @@ pub struct Judgement<L: Language> {
     pub reason: Option<String>,
     /// The CPU time that the engine took.
     pub cpu: Duration,
+    /// Proof of tier by function, where the engine counts that.
+    pub functions: FunctionCounts,
     /// If the verdict is bad: what the same worker had run just before, oldest first.
     pub(super) history: Vec<Arc<Trial<L>>>,
 }
 
 impl<L: Language> Judgement<L> {
-    pub(super) fn new(trial: &Trial<L>, tier: TierId, Run { ending, cpu, .. }: Run) -> Self {
+    pub(super) fn new(trial: &Trial<L>, tier: TierId, run: Run) -> Self {
+        let ending = run.ending;
         let because = |verdict| (verdict, Vec::new(), Some(ending.to_string()));
         let (verdict, differences, reason) = match &ending {
             Ending::Finished { observation, .. } => match check(trial, observation) {
@@ -45,7 +48,8 @@ impl<L: Language> Judgement<L> {
             ending,
             differences,
             reason,
-            cpu,
+            cpu: run.cpu,
+            functions: run.functions,
             history: Vec::new(),
         }
     }

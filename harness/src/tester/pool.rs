@@ -27,8 +27,9 @@ pub(super) struct Pool<L: Language> {
     pub host: Host,
     /// One for each tier, or a single one if the engine shares its workers.
     shelves: Vec<Shelf<L>>,
-    /// The memory that all the workers may take.
-    memory: AtomicU64,
+    /// The memory that the workers of all engines may take, and how many engines share it.
+    memory: u64,
+    sharers: AtomicU64,
     cpu_nanoseconds: AtomicU64,
 }
 
@@ -97,15 +98,15 @@ impl<L: Language> Pool<L> {
             engine,
             host,
             shelves: (0..kinds).map(shelf).collect(),
-            memory: memory.into(),
+            memory,
+            sharers: AtomicU64::new(1),
             cpu_nanoseconds: AtomicU64::new(0),
         }
     }
 
     /// Leaves it one of this many equal parts of its memory.
     pub fn share_memory(&self, parts: u64) {
-        let memory = self.memory.load(Ordering::Relaxed);
-        self.memory.store(memory / parts, Ordering::Relaxed);
+        self.sharers.store(parts, Ordering::Relaxed);
     }
 
     pub fn cpu_time(&self) -> Duration {
@@ -131,7 +132,7 @@ impl<L: Language> Pool<L> {
 
     /// Waits, if the memory allows no more workers of this tier.
     pub fn borrow(&self, tier: TierId) -> Loan<'_, L> {
-        let memory = self.memory.load(Ordering::Relaxed);
+        let memory = self.memory / self.sharers.load(Ordering::Relaxed);
         let most = (memory / WORKER_BYTES / self.shelves.len() as u64).max(1);
         let shelf = self.shelf(tier);
         let full = |stock: &mut Stock<L>| stock.lent as u64 >= most;

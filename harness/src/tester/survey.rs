@@ -99,10 +99,10 @@ impl<L: Language> Tester<L> {
 
     /// Makes testers fit to work side by side: each gets a name of its own and a share of memory.
     pub fn team_up(testers: &mut [Self]) {
-        let count = testers.len() as u64;
+        let count = testers.len();
         let records: Vec<_> = testers.iter().map(Self::record).collect();
         for (position, (tester, record)) in testers.iter_mut().zip(&records).enumerate() {
-            tester.pool.share_memory(count);
+            tester.share_memory(count);
             let namesakes = || records.iter().filter(|other| other.name == record.name);
             if namesakes().filter(|n| n.version == record.version).count() > 1 {
                 tester.record.name = format!("{}#{}", record.name, position + 1);
@@ -110,6 +110,10 @@ impl<L: Language> Tester<L> {
                 tester.record.name = format!("{}@{}", record.name, record.version);
             }
         }
+    }
+
+    pub(crate) fn share_memory(&self, parts: usize) {
+        self.pool.share_memory(parts as u64);
     }
 
     fn smoke_test(&mut self, tier: TierId) -> Result<()> {

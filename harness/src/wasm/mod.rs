@@ -40,6 +40,7 @@ pub(crate) fn serve() {
 impl Language for Wasm {
     const NAME: &str = "wasm";
     const EXTENSIONS: &[&str] = &["wasm", "wat", "wast"];
+    const UNIT: &str = "instructions";
 
     type Case = Case;
     type Program = Script;

@@ -10,10 +10,10 @@ use tierdiff::reports::Folder;
 #[test]
 fn a_clean_campaign_fills_its_folder() {
     let sandbox = Sandbox::new();
-    let arguments = format!("fuzz --cases 40 --seed {} --out out", u64::MAX);
+    let arguments = format!("fuzz --lang wasm --cases 40 --seed {} --out out", u64::MAX);
     sandbox.run(&arguments).exits(0).prints("40 cases");
     let columns = "language,engine,tier,cases,agree,wrong,crash,timeout,unsupported,inconclusive,\
-        tier_proven,cpu_seconds\nwasm,core,interp,40,40,0,0,0,0,0,40,";
+        tier_proven,cpu_seconds,functions,functions_proven,functions_exited\nwasm,core,interp,40,40,0,0,0,0,0,40,";
     assert!(sandbox.read("out/summary.csv").starts_with(columns));
     assert!(
         sandbox
@@ -24,7 +24,11 @@ fn a_clean_campaign_fills_its_folder() {
     assert!(sandbox.table("out/findings.csv").is_empty());
     let (manifest, totals) = Folder::read(&sandbox.path("out")).unwrap();
     assert_eq!(manifest.seed, u64::MAX);
-    assert!(totals.finished.cases.ranges().eq(std::iter::once(0..40)));
+    assert!(
+        totals.finished.cases["wasm"]
+            .ranges()
+            .eq(std::iter::once(0..40))
+    );
     let engines: f64 = totals
         .finished
         .tiers
@@ -38,7 +42,7 @@ fn a_clean_campaign_fills_its_folder() {
 fn a_finding_is_the_generated_case_and_its_command_reproduces_it() {
     let sandbox = Sandbox::new();
     sandbox
-        .run("fuzz --cases 30 --seed 1 --fault clz-width --out out")
+        .run("fuzz --lang wasm --cases 30 --seed 1 --fault clz-width --out out")
         .exits(1);
     sandbox
         .run("gen --lang wasm --count 30 --seed 1 --out cases")
@@ -68,7 +72,8 @@ fn a_finding_is_the_generated_case_and_its_command_reproduces_it() {
 fn jobs_change_no_verdict_and_no_finding() {
     let sandbox = Sandbox::new();
     let results = [1, 5].map(|jobs| {
-        let arguments = format!("fuzz --cases 60 --seed 7 --fault clz-width --jobs {jobs}");
+        let arguments =
+            format!("fuzz --lang wasm --cases 60 --seed 7 --fault clz-width --jobs {jobs}");
         sandbox.run(&format!("{arguments} --out {jobs}")).exits(1);
         let totals = Folder::read(&sandbox.path(&jobs.to_string())).unwrap().1;
         let verdicts = totals.finished.tiers.into_iter().map(|tier| tier.verdicts);
@@ -81,24 +86,24 @@ fn jobs_change_no_verdict_and_no_finding() {
 fn nothing_is_overwritten() {
     let sandbox = Sandbox::new();
     sandbox
-        .run("fuzz --cases 1")
+        .run("fuzz --lang wasm --cases 1")
         .exits(0)
         .prints("tierdiff-out/1");
     sandbox
-        .run("fuzz --cases 1")
+        .run("fuzz --lang wasm --cases 1")
         .exits(0)
         .prints("tierdiff-out/2");
     let journal = sandbox.read("tierdiff-out/1/journal");
-    let again = sandbox.run("fuzz --cases 2 --out tierdiff-out/1");
+    let again = sandbox.run("fuzz --lang wasm --cases 2 --out tierdiff-out/1");
     again.fails_with(&["tierdiff-out/1", "earlier campaign"]);
     assert_eq!(sandbox.read("tierdiff-out/1/journal"), journal);
 
     sandbox.write("0.wasm", "mine");
     sandbox
-        .run("fuzz --cases 1 --out .")
+        .run("fuzz --lang wasm --cases 1 --out .")
         .fails_with(&["not empty"]);
     sandbox
-        .run("fuzz --cases 1 --out 0.wasm")
+        .run("fuzz --lang wasm --cases 1 --out 0.wasm")
         .fails_with(&["0.wasm"]);
     sandbox
         .run("gen --out .")
@@ -112,7 +117,8 @@ fn nothing_is_overwritten() {
 fn a_signal_leaves_a_whole_folder() {
     for signal in [Signal::SIGINT, Signal::SIGTERM, Signal::SIGKILL] {
         let sandbox = Sandbox::new();
-        let mut command = sandbox.command("fuzz --time 1h --seed 1 --fault clz-width --out out");
+        let mut command =
+            sandbox.command("fuzz --lang wasm --time 1h --seed 1 --fault clz-width --out out");
         let child = command
             .stdout(Stdio::piped())
             .stderr(Stdio::piped())
@@ -129,7 +135,7 @@ fn a_signal_leaves_a_whole_folder() {
         if signal != Signal::SIGKILL {
             ran.exits(1).warns("interrupted");
             for row in sandbox.table("out/summary.csv") {
-                assert_eq!(row["cases"], totals.finished.cases.count().to_string());
+                assert_eq!(row["cases"], totals.finished.case_count().to_string());
                 assert_eq!([&row["crash"], &row["inconclusive"]], ["0", "0"]);
             }
         }
@@ -139,7 +145,7 @@ fn a_signal_leaves_a_whole_folder() {
 #[test]
 fn a_full_disk_is_an_error() {
     let sandbox = Sandbox::new();
-    let mut command = sandbox.command("fuzz --time 1h --out a");
+    let mut command = sandbox.command("fuzz --lang wasm --time 1h --out a");
     let campaign = command.stderr(Stdio::piped()).spawn().unwrap();
     eventually(|| sandbox.path("a/findings.csv").exists());
     eventually(|| symlink("/dev/full", sandbox.path("a/summary.csv.part")).is_ok());
@@ -153,7 +159,9 @@ fn a_full_disk_is_an_error() {
     sandbox
         .run("faults >/dev/full")
         .fails_with(&["standard output", "No space"]);
-    sandbox.run("fuzz --cases 1 --out d 2>/dev/full").exits(0);
+    sandbox
+        .run("fuzz --lang wasm --cases 1 --out d 2>/dev/full")
+        .exits(0);
 }
 
 #[test]
@@ -161,7 +169,7 @@ fn a_closed_pipe_changes_no_status() {
     let sandbox = Sandbox::new();
     for (arguments, status) in [
         ("faults", 0),
-        ("fuzz --cases 30 --seed 1 --fault clz-width", 1),
+        ("fuzz --lang wasm --cases 30 --seed 1 --fault clz-width", 1),
     ] {
         let (_, writer) = std::io::pipe().unwrap();
         let mut command = sandbox.command(arguments);

@@ -101,7 +101,7 @@ fn a_faulty_oracle_is_blamed_by_run() {
 fn a_campaign_suspects_the_oracle_only_when_it_is_faulty() {
     for (fault, suspected) in [("oracle-clz-mask", "true"), ("clz-width", "false")] {
         let sandbox = Sandbox::new();
-        let arguments = format!("fuzz --cases 30 --seed 1 --fault {fault} --out out");
+        let arguments = format!("fuzz --lang wasm --cases 30 --seed 1 --fault {fault} --out out");
         sandbox.run(&arguments).exits(1);
         for finding in sandbox.table("out/findings.csv") {
             assert_eq!(finding["oracle_suspected"], suspected, "{finding:?}");

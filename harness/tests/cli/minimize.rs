@@ -57,7 +57,9 @@ fn each_bug_is_a_finding_or_two_whose_signature_can_be_recomputed() {
         let sandbox = Sandbox::new();
         let engine = format!("{TIERS} --fault {fault}");
         sandbox
-            .run(&format!("fuzz {engine} --cases 60 --seed 1 --out out"))
+            .run(&format!(
+                "fuzz --lang wasm {engine} --cases 60 --seed 1 --out out"
+            ))
             .exits(1);
         let findings = sandbox.table("out/findings.csv");
         assert!(findings.len() <= 2, "{fault}: {findings:?}");
@@ -94,7 +96,7 @@ fn each_bug_is_a_finding_or_two_whose_signature_can_be_recomputed() {
 fn a_generated_case_shrinks_to_its_operator_in_every_format() {
     let sandbox = Sandbox::new();
     sandbox
-        .run("fuzz --fault rotate-mask --cases 20 --seed 1 --no-minimize --out out")
+        .run("fuzz --lang wasm --fault rotate-mask --cases 20 --seed 1 --no-minimize --out out")
         .exits(1);
     let case = format!("out/{}", sandbox.table("out/findings.csv")[0]["reproducer"]);
     let before = std::fs::read(sandbox.path(&case)).unwrap();
@@ -196,7 +198,10 @@ fn what_cannot_be_reduced_is_told_and_nothing_is_written() {
         ("in.wat -o out.wat --check ./once.sh", "only sometimes"),
         ("in.wat -o out.wat --check ./missing.sh", "cannot start"),
         ("in.wat -o ./in.wat --fault rotate-mask", "never changed"),
-        ("in.wat -o out.txt --fault rotate-mask", "does not end in"),
+        (
+            "in.wat -o out.txt --fault rotate-mask",
+            "is written as .wasm",
+        ),
         (
             "in.wat -o missing/out.wat --fault rotate-mask",
             "missing/out.wat",

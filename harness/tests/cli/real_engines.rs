@@ -26,7 +26,7 @@ const SIMD: &str = r#"(module (func (export "f") (param i32) (result i32)
 fn check_campaign(engine: &str, tiers: &[&str]) {
     let sandbox = Sandbox::new();
     let ran = sandbox.run(&format!(
-        "fuzz --engine {engine} --cases {CASES} --seed 1 --out out"
+        "fuzz --lang wasm --engine {engine} --cases {CASES} --seed 1 --out out"
     ));
     let findings = sandbox.table("out/findings.csv");
     ran.exits((!findings.is_empty()).into());
@@ -136,10 +136,10 @@ fn a_flag_that_names_a_tier_is_not_believed() {
         flags = ['--useOMGJet=0']";
     sandbox.write("more.toml", profile);
     sandbox
-        .run("fuzz --engine more.toml:cold")
+        .run("fuzz --lang wasm --engine more.toml:cold")
         .fails_with(&["cold", "does not reach"]);
     sandbox
-        .run("fuzz --engine more.toml:misspelt")
+        .run("fuzz --lang wasm --engine more.toml:misspelt")
         .fails_with(&["useOMGJet"]);
     sandbox
         .run("engines --engine more.toml:omg")

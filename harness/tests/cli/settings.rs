@@ -10,7 +10,7 @@ const SHIFTS: &str = r#"(module (func (export "f") (result i32)
     (i32.sub (i32.shr_s (i32.const -8) (i32.const 1)) (i32.shr_u (i32.const -8) (i32.const 1)))))"#;
 
 fn findings(sandbox: &Sandbox, fault: &str) -> Vec<Row> {
-    let arguments = format!("fuzz --cases 100 --seed 1 --fault {fault} --out out");
+    let arguments = format!("fuzz --lang wasm --cases 100 --seed 1 --fault {fault} --out out");
     sandbox.run(&arguments).exits(1);
     sandbox.table("out/findings.csv")
 }
@@ -73,7 +73,8 @@ fn a_finding_records_just_the_setting_that_it_needs() {
 fn the_settings_of_a_case_do_not_depend_on_the_jobs() {
     let sandbox = Sandbox::new();
     let crashes = [1, 3].map(|jobs| {
-        let arguments = "fuzz --cases 100 --seed 1 --fault abi-struct-result --no-minimize";
+        let arguments =
+            "fuzz --lang wasm --cases 100 --seed 1 --fault abi-struct-result --no-minimize";
         let ran = sandbox.run(&format!("{arguments} --jobs {jobs} --out {jobs}"));
         ran.exits(1);
         let summary = sandbox.table(&format!("{jobs}/summary.csv"));
@@ -85,7 +86,8 @@ fn the_settings_of_a_case_do_not_depend_on_the_jobs() {
 #[test]
 fn given_settings_are_not_varied_and_the_default_ones_climb() {
     let sandbox = Sandbox::new();
-    let arguments = "fuzz --cases 100 --seed 1 --fault abi-struct-result --settings default";
+    let arguments =
+        "fuzz --lang wasm --cases 100 --seed 1 --fault abi-struct-result --settings default";
     sandbox.run(&format!("{arguments} --out out")).exits(0);
     for row in sandbox.table("out/summary.csv") {
         assert_eq!(row["tier_proven"], "100", "{row:?}");
