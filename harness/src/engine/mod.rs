@@ -2,6 +2,7 @@
 
 pub mod hosted;
 pub(crate) mod profile;
+pub(crate) mod script;
 pub(crate) mod shell;
 mod spec;
 mod standalone;

@@ -3,7 +3,7 @@
 use super::EngineSpec;
 use crate::{Host, Process};
 use anyhow::{Context, Result, bail, ensure};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::io::Read;
@@ -49,6 +49,8 @@ pub struct Profile {
     arguments: Option<Vec<String>>,
     version_command: Option<Vec<String>>,
     pub result: Option<String>,
+    #[serde(rename = "script")]
+    hooks: Option<Hooks>,
     environment: BTreeMap<String, String>,
     offline_environment: BTreeMap<String, String>,
     #[serde(rename = "tier")]
@@ -69,6 +71,18 @@ pub struct TierProfile {
     pub import_probe: Option<String>,
     pub import_probe_returns: Option<bool>,
     pub warm_up: u8,
+}
+
+/// JavaScript that a shell's driver runs for scripts, whatever the tier. A build may lack any of it.
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Hooks {
+    /// Keeps the function `f` out of the optimising tiers.
+    never_optimize: Option<String>,
+    /// Keeps the function `f` from being inlined.
+    never_inline: Option<String>,
+    /// Each is true until a script has turned off an optimisation for the whole process.
+    protectors: Vec<String>,
 }
 
 /// The first dotted number in a text.
@@ -103,6 +117,7 @@ pub struct Installed {
     pub tiers: Vec<TierProfile>,
     /// The variables that keep the engine off the network, without which it is never started.
     pub offline: Vec<String>,
+    pub hooks: Hooks,
 }
 
 impl Profile {
@@ -163,6 +178,7 @@ impl Profile {
             arguments: other.arguments.or(self.arguments),
             version_command: other.version_command.or(self.version_command),
             result: other.result.or(self.result),
+            hooks: other.hooks.or(self.hooks),
             ..self
         }
     }
@@ -249,6 +265,12 @@ impl Profile {
         dotted_number(&answer).map(String::from)
     }
 
+    /// Finds the program, and fits the profile to its version.
+    pub fn locate(&self, spec: &EngineSpec, language: &str, host: &Host) -> Result<Installed> {
+        let program = self.find_program(spec)?;
+        self.install(spec, language, &program, self.version(&program, host))
+    }
+
     /// Keeps the tiers that this version has. An unknown version counts as the newest.
     pub fn install(
         &self,
@@ -291,6 +313,7 @@ impl Profile {
             record,
             tiers,
             offline,
+            hooks: self.hooks.clone().unwrap_or_default(),
         })
     }
 

@@ -10,7 +10,7 @@ use std::time::Duration;
 use tempfile::NamedTempFile;
 use tierdiff_reports::TierRecord;
 
-const DRIVER: &str = include_str!("../../js/driver.js");
+const COMMON: &str = include_str!("../../js/shell.js");
 /// What sets an answer apart from whatever else the engine prints. The driver has it too.
 const MARKER: &[u8] = b"\x7ftierdiff ";
 
@@ -18,10 +18,14 @@ const MARKER: &[u8] = b"\x7ftierdiff ";
 pub struct DriverFile(NamedTempFile);
 
 impl DriverFile {
-    pub fn new() -> Result<DriverFile> {
+    /// Joins a driver to what all drivers share, in one file that needs no loader of modules.
+    pub fn new(driver: &str) -> Result<DriverFile> {
+        let script = format!(
+            "(function (shell) {{\n{driver}}})((function (module) {{\n{COMMON}return module.exports;\n}})({{}}));\n"
+        );
         let write = || {
             let mut file = NamedTempFile::with_suffix("-tierdiff.cjs")?;
-            file.write_all(DRIVER.as_bytes()).map(|()| file)
+            file.write_all(script.as_bytes()).map(|()| file)
         };
         Ok(DriverFile(write().context("cannot write the driver")?))
     }

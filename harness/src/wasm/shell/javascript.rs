@@ -1,13 +1,12 @@
 //! Steps as a script that any shell runs, and that a person can read.
 
+use crate::engine::script::standalone::quote;
 use crate::wasm::{imports, probe};
 use anyhow::Result;
 use std::fmt::Write;
 use tierdiff_languages::observation::{Event, HostCall, Outcome, Place};
 use tierdiff_languages::wasm::{Binary, Link, Step, ValType, Value};
 
-/// What the script prints, among other words, when a result is wrong.
-pub const COMPLAINT: &str = ": expected ";
 const BYTES_PER_LINE: usize = 24;
 
 const CHECK: &str = r#"function check(what, actual, expected) {
@@ -241,18 +240,6 @@ fn export(instance: u32, name: &str) -> String {
         true => format!("wasm{instance}.{name}"),
         false => format!("wasm{instance}[{}]", quote(name)),
     }
-}
-
-/// A string literal, in ASCII.
-fn quote(text: &str) -> String {
-    let escape = |unit: u16| match char::from_u32(unit.into()) {
-        Some(c @ ' '..='~') if !matches!(c, '"' | '\\') => c.to_string(),
-        _ => format!("\\u{unit:04x}"),
-    };
-    format!(
-        "\"{}\"",
-        text.encode_utf16().map(escape).collect::<String>()
-    )
 }
 
 /// JavaScript ends a comment at any of four characters.

@@ -20,7 +20,7 @@ pub struct ShellEngine {
 
 impl ShellEngine {
     pub fn new(installed: Installed) -> Result<ShellEngine> {
-        let driver = DriverFile::new()?;
+        let driver = DriverFile::new(include_str!("../../../js/wasm.js"))?;
         Ok(ShellEngine { installed, driver })
     }
 

@@ -1,7 +1,8 @@
 //! The smallest script with which a shell shows a failure.
 
-use super::javascript::{self, COMPLAINT};
+use super::javascript;
 use crate::engine::profile::Installed;
+use crate::engine::script::standalone::COMPLAINT;
 use crate::wasm::latitude::is_nan;
 use crate::wasm::{Wasm, warm_up};
 use crate::{Failure, Standalone};

@@ -1,4 +1,4 @@
-//! A script and its observation, as the JSON that `js/driver.js` reads and writes.
+//! A script and its observation, as the JSON that `js/wasm.js` reads and writes.
 
 use super::adapter::{Adapter, Adapters};
 use crate::Ending;
