@@ -5,6 +5,7 @@ mod clue;
 mod command;
 mod driver;
 mod signature;
+pub mod syntax;
 mod tiers;
 
 pub use clue::{Clue, Keeps, Symptom};
