@@ -16,7 +16,7 @@ mod verify;
 mod write;
 
 pub use error::{LoadError, RunError};
-pub use natives::Native;
+pub use natives::{Native, StringFlags};
 pub use ops::{Class, Op, Operand};
 pub use plugin::{CaseTable, Format, Function, Instr, Label, Plugin, Public};
 pub use read::is_smx;

@@ -77,6 +77,8 @@ natives! {
 impl Native {
     /// The most arguments that `sysreq.n` may pass.
     pub const MAX_ARGUMENTS: i32 = 127;
+    /// How deeply natives may nest their calls back into a plugin before the stack counts as spent.
+    pub const MAX_CALLBACK_DEPTH: u32 = 64;
 
     /// Whether it computes on floats and does nothing else.
     pub const fn is_float(self) -> bool {
@@ -93,5 +95,39 @@ impl Native {
     /// it is an error.
     pub fn is_only_inlined(name: &str) -> bool {
         Native::named(name).is_some_and(Native::is_inlined) && !name.starts_with("__float_")
+    }
+}
+
+/// How `call_with_string` passes its buffer.
+#[derive(Clone, Copy, Debug)]
+pub struct StringFlags {
+    /// The callback sees what the buffer held.
+    pub copies_in: bool,
+    /// That is text, which is cut only between characters.
+    pub is_utf8: bool,
+    /// That is all its bytes, whatever zeros are among them.
+    pub is_binary: bool,
+    /// The buffer gets what the callback left.
+    pub copies_back: bool,
+}
+
+impl StringFlags {
+    /// From the native's last two arguments.
+    pub const fn new(passing: i32, copying: i32) -> StringFlags {
+        StringFlags {
+            copies_in: passing & 2 != 0,
+            is_utf8: passing & 1 != 0,
+            is_binary: passing & 7 == 6,
+            copies_back: copying & 1 != 0,
+        }
+    }
+
+    /// As much of `text` as fits, with a zero, into a positive `length`.
+    pub fn cut(self, text: &[u8], length: i32) -> &[u8] {
+        let mut end = text.len().min(length as usize - 1);
+        while self.is_utf8 && end > 0 && text.get(end).is_some_and(|byte| byte & 0xc0 == 0x80) {
+            end -= 1;
+        }
+        &text[..end]
     }
 }

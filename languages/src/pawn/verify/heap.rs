@@ -10,7 +10,7 @@ const MAX_TRACKERS: usize = 64;
 /// The heap, as far as one function has built it.
 #[derive(Clone, Default)]
 pub struct Heap {
-    scopes: u32,
+    pub scopes: u32,
     /// The bytes known to lie on top, above any allocation of unknown size.
     known: i64,
     /// For each open tracker, what will be known once it is popped.

@@ -8,7 +8,9 @@ use std::ops::Range;
 pub struct FrameLayout {
     /// For each instruction that can be reached, how many cells the function has pushed before it.
     pub depths: Vec<Option<u32>>,
-    /// The most that it ever has, the count that `sysreq.n` pushes included.
+    /// For each of those, how many heap scopes the function has open before it.
+    pub scopes: Vec<u32>,
+    /// The most cells that it ever has, the count that `sysreq.n` pushes included.
     pub max_depth: u32,
     /// How many cells of arguments it reaches by their offsets.
     pub arguments: u32,
@@ -22,6 +24,7 @@ impl FrameLayout {
     pub(super) fn new(instructions: usize, positions: Vec<u32>) -> FrameLayout {
         FrameLayout {
             depths: vec![None; instructions],
+            scopes: vec![0; instructions],
             positions,
             ..FrameLayout::default()
         }
@@ -32,16 +35,18 @@ impl FrameLayout {
         self.positions[label.0 as usize] as usize
     }
 
-    /// Whether a pointer may reach the byte at this frame offset.
+    /// Whether a pointer may reach the bytes at these frame offsets.
     ///
     /// Taking the address of a cell exposes it. Older compilers keep arrays in the frame, so it
-    /// also exposes all that one `stack` reserved with it; that of an argument exposes those after
-    /// it. An unaligned offset exposes both cells that it touches.
-    pub fn exposes(&self, offset: i32) -> bool {
-        let next = self.exposed.partition_point(|range| range.end <= offset);
+    /// also exposes all that one `stack` reserved with it. An unaligned offset exposes both cells
+    /// that it touches.
+    pub fn exposes(&self, offsets: Range<i32>) -> bool {
+        let next = self
+            .exposed
+            .partition_point(|range| range.end <= offsets.start);
         self.exposed
             .get(next)
-            .is_some_and(|range| range.contains(&offset))
+            .is_some_and(|range| range.start <= offsets.start && offsets.end <= range.end)
     }
 
     /// The frame offsets that it [exposes](Self::exposes), ascending.
@@ -74,8 +79,7 @@ impl FrameLayout {
             let next = taken.partition_point(|&offset| offset < block.start);
             taken.get(next).is_some_and(|offset| block.contains(offset))
         });
-        let end = |offset: i32| if offset < 0 { offset + 4 } else { i32::MAX };
-        blocks.extend(taken.iter().map(|&offset| offset..end(offset)));
+        blocks.extend(taken.iter().map(|&offset| offset..offset + 4));
         blocks.sort_unstable_by_key(|block| block.start);
         for block in blocks {
             match self.exposed.last_mut() {

@@ -174,6 +174,7 @@ fn layout(plugin: &Plugin, function: &Function) -> Result<FrameLayout, LoadError
                     break;
                 }
                 layout.depths[position] = Some(state.depth);
+                layout.scopes[position] = state.heap.scopes;
                 let previous = position.checked_sub(1).map(|before| &function.body[before]);
                 let checked = state.step(plugin, instr, previous);
                 checked.map_err(|cause| LoadError::Invalid(format!("`{instr}` {cause}")))?;
