@@ -20,7 +20,7 @@ pub use natives::{Native, StringFlags};
 pub use ops::{Class, Op, Operand};
 pub use plugin::{CaseTable, Format, Function, Instr, Label, Plugin, Public};
 pub use read::is_smx;
-pub use run::{End, MAX_OUTPUT, Run};
+pub use run::{End, MAX_OUTPUT, Run, without_traces};
 pub use verify::{FrameLayout, Verified};
 
 /// The most that a plugin's image, or its memory, may take, in bytes.

@@ -61,6 +61,15 @@ impl Run {
         }
     }
 
+    /// Its output and then `exit N`, as a recording of spshell has them once it is
+    /// [`without_traces`].
+    pub fn transcript(&self) -> String {
+        let code = self
+            .exit_code()
+            .map_or("unknown".into(), |code| code.to_string());
+        format!("{}exit {code}\n", String::from_utf8_lossy(&self.stdout()))
+    }
+
     /// What can be compared with any other run. Of a result, that is the byte that spshell shows.
     /// When memory runs out is each machine's own affair, so nothing counts from there on.
     pub fn observation(&self) -> Observation {
@@ -97,6 +106,20 @@ impl Run {
         events.push(end.into());
         Observation { events }
     }
+}
+
+/// What spshell printed, less the lines of its stack traces.
+pub fn without_traces(stdout: &str) -> String {
+    let is_trace = |line: &str| {
+        let depth = line
+            .strip_prefix("  [")
+            .and_then(|rest| rest.split_once("] "));
+        depth.is_some_and(|(depth, _)| depth.parse::<u32>().is_ok())
+    };
+    stdout
+        .split_inclusive('\n')
+        .filter(|line| !is_trace(line))
+        .collect()
 }
 
 /// What an error counts as, whichever real tier worded it.
