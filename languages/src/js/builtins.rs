@@ -3,6 +3,8 @@
 //! Real engines have many more. [`Owner::lacks`] names those, so that a program which looks one up
 //! is said to leave the subset and is never told `undefined`.
 
+use std::fmt;
+
 /// The type of a typed array's elements.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum ElementType {
@@ -167,19 +169,34 @@ pub enum Owner {
 }
 
 impl Owner {
+    /// All of them.
+    pub fn all() -> impl Iterator<Item = Owner> {
+        let classes = Class::ALL.into_iter().map(|row| row.0);
+        let pairs = classes.flat_map(|class| [Owner::Constructor(class), Owner::Prototype(class)]);
+        [Owner::Global, Owner::Math, Owner::Console]
+            .into_iter()
+            .chain(pairs)
+    }
+
     /// The properties that it has in some engine, but not in the subset. Those that an engine
     /// puts on each error, function or regular expression are listed with their prototype.
     pub fn lacks(self) -> impl Iterator<Item = &'static str> {
-        let heading = match self {
-            Owner::Global => "global".to_owned(),
-            Owner::Math => "Math".to_owned(),
-            Owner::Console => "console".to_owned(),
-            Owner::Constructor(class) => class.name().to_owned(),
-            Owner::Prototype(class) => format!("{}.prototype", class.name()),
-        };
+        let heading = self.to_string();
         let mut paragraphs = include_str!("lacking.txt").split("\n\n");
         let names = paragraphs.find_map(|text| text.strip_prefix(&heading)?.strip_prefix(':'));
         names.unwrap_or("").split_ascii_whitespace()
+    }
+}
+
+impl fmt::Display for Owner {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Owner::Global => formatter.write_str("global"),
+            Owner::Math => formatter.write_str("Math"),
+            Owner::Console => formatter.write_str("console"),
+            Owner::Constructor(class) => formatter.write_str(class.name()),
+            Owner::Prototype(class) => write!(formatter, "{}.prototype", class.name()),
+        }
     }
 }
 
@@ -311,6 +328,7 @@ builtins! {
         StringAt "at" 1, StringCharAt "charAt" 1, StringCharCodeAt "charCodeAt" 1,
         StringCodePointAt "codePointAt" 1, StringConcat "concat" 1, StringEndsWith "endsWith" 1,
         StringIncludes "includes" 1, StringIndexOf "indexOf" 1, StringLastIndexOf "lastIndexOf" 1,
+        StringMatch "match" 1, StringReplace "replace" 2, StringSearch "search" 1,
         StringPadEnd "padEnd" 1, StringPadStart "padStart" 1, StringRepeat "repeat" 1,
         StringSlice "slice" 2, StringSplit "split" 2, StringStartsWith "startsWith" 1,
         StringSubstr "substr" 2, StringSubstring "substring" 2, StringToLowerCase "toLowerCase" 0,
@@ -325,7 +343,7 @@ builtins! {
         ArrayJoin "join" 1, ArrayLastIndexOf "lastIndexOf" 1, ArrayMap "map" 1, ArrayPop "pop" 0,
         ArrayPush "push" 1, ArrayReduce "reduce" 1, ArrayReduceRight "reduceRight" 1,
         ArrayReverse "reverse" 0, ArrayShift "shift" 0, ArraySlice "slice" 2, ArraySome "some" 1,
-        ArraySplice "splice" 2, ArrayToString "toString" 0, ArrayUnshift "unshift" 1,
+        ArraySort "sort" 1, ArraySplice "splice" 2, ArrayToString "toString" 0, ArrayUnshift "unshift" 1,
     }
     Owner::Prototype(Class::ArrayBuffer) => { BufferByteLength "byteLength" get, }
     Owner::Prototype(Class::TypedArray) => {

@@ -1,5 +1,6 @@
 //! Which declaration each name refers to.
 
+pub use super::resolver::resolve;
 use super::{Name, Script};
 
 /// A variable of a resolved script.
@@ -23,7 +24,8 @@ pub enum BindingKind {
     /// A `var` or a declared function. It starts as `undefined`, or in the script's scope as the
     /// built-in of that name if there is one.
     Var,
-    /// A `let`. Using it before its declaration has run throws a ReferenceError.
+    /// A `let`, or a function declared in a block. Using it before it is initialised throws a
+    /// ReferenceError.
     Let,
     /// A `const`: the same, and assigning to it throws a TypeError.
     Const,
@@ -53,7 +55,8 @@ pub struct Binding {
     pub slot: u32,
     /// Whether a function other than its own uses it.
     pub captured: bool,
-    /// Whether it is the target of an assignment, `++`, `--` or `delete`, or is declared twice.
+    /// Whether it is the target of an assignment, `++`, `--` or `delete`, is a `var` with an
+    /// initialiser, or is declared twice.
     pub reassigned: bool,
     /// For a `let` or `const`: false if no use can run before its declaration has.
     pub may_be_uninitialised: bool,

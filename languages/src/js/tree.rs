@@ -284,6 +284,25 @@ impl From<Vec<Stmt>> for Block {
     }
 }
 
+impl Function {
+    /// A function with no `"use strict"` of its own.
+    pub fn new(
+        kind: FunctionKind,
+        name: Option<Ident>,
+        params: Vec<Ident>,
+        body: Vec<Stmt>,
+    ) -> Self {
+        Function {
+            kind,
+            name,
+            params,
+            strict: false,
+            body,
+            scope: Note::default(),
+        }
+    }
+}
+
 impl Expr {
     /// A variable.
     pub fn name(name: impl Into<Name>) -> Expr {
