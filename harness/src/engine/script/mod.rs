@@ -44,6 +44,11 @@ pub trait Scripted: Language {
         printed
     }
 
+    /// What the engine lacks, if that is what a script has printed.
+    fn refusal(_program: &Self::Program, _printed: &Observation) -> Option<String> {
+        None
+    }
+
     /// [`Engine::add_probes`], for an engine that has a driver.
     fn add_probes(_case: &Self::Case) -> Result<Option<Self::Case>> {
         Ok(None)
@@ -152,7 +157,10 @@ impl<L: Scripted> Worker<L> for ScriptWorker {
                     }
                 }
             }
-            *observation = L::observe(request.program, std::mem::take(observation));
+            match L::refusal(request.program, observation) {
+                Some(why) => run.ending = Ending::Unsupported(why),
+                None => *observation = L::observe(request.program, std::mem::take(observation)),
+            }
         }
         runs.push(run);
         Ok(())
