@@ -67,7 +67,7 @@ catalogue! {
     JsCacheClamp "js-cache-clamp" "The cache of a store to a Uint8ClampedArray wraps an int32",
     JsStalePointer "js-stale-pointer" "The collector does not rewrite the pointers in machine code",
     JsStaleSlot "js-stale-slot" "The collector misses the last pointer in each optimised frame",
-    RegexCountRestore "regex-count-restore" "Backtracking into an earlier iteration of a counted group keeps the later count",
+    RegexIndexRestore "regex-index-restore" "The position is not restored when an iteration of a counted group fails",
     RegexStaleCapture "regex-stale-capture" "An iteration of a quantified group keeps the captures of the one before",
     RegexCaseMask "regex-case-mask" "A merged comparison that ignores case masks bit 5 of characters that are no letters",
     RegexPairStep "regex-pair-step" "A greedy loop under flag u gives back half of a surrogate pair",

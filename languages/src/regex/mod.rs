@@ -1,13 +1,18 @@
-//! ECMAScript regular expressions: the pattern tree, its parser and its printer.
+//! ECMAScript regular expressions: the pattern tree, its parser and its printer, and cases.
 //!
 //! The grammar is that of ECMA-262 (2025) with Annex B, without flag `v` and property escapes.
 
+mod case;
 pub mod casing;
+mod features;
 mod flags;
 mod parse;
 mod print;
+pub mod script;
 mod tree;
 
+pub use case::{Case, Kernel, Method, REFUSED, Search};
+pub use features::Feature;
 pub use flags::Flags;
 pub use parse::{Error, MAX_GROUPS, MAX_NESTING, MAX_PATTERN_UNITS};
 pub use tree::{Assertion, Class, ClassEscape, ClassItem, GroupKind, Node, Regex, Repeat};

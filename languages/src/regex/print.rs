@@ -15,18 +15,29 @@ impl Regex {
     /// The pattern, with each character in the spelling that `pick` numbers: 0 is the plainest,
     /// and 1 to 4 ask for hexadecimal, `\u`, octal and `\c` escapes where there are such.
     pub fn spelled(&self, pick: &mut dyn FnMut() -> u32) -> String {
-        let mut printer = Printer {
-            text: String::new(),
-            unicode: self.flags().has(Flags::UNICODE),
-            number_end: None,
-            pick,
-        };
-        printer.node(self.root());
-        if printer.text.is_empty() {
-            printer.text += "(?:)";
-        }
-        printer.text
+        print(self.root(), self.flags(), pick)
     }
+}
+
+impl Node {
+    /// Its text in a pattern with these flags.
+    pub fn source(&self, flags: Flags) -> String {
+        print(self, flags, &mut || 0)
+    }
+}
+
+fn print(node: &Node, flags: Flags, pick: &mut dyn FnMut() -> u32) -> String {
+    let mut printer = Printer {
+        text: String::with_capacity(32),
+        unicode: flags.has(Flags::UNICODE),
+        number_end: None,
+        pick,
+    };
+    printer.node(node);
+    if printer.text.is_empty() {
+        printer.text += "(?:)";
+    }
+    printer.text
 }
 
 /// As a literal.
