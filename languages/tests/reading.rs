@@ -149,3 +149,10 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_tiny_float_is_printed_with_an_exponent() {
+    let case = Case::from_text("(module (global f64 (f64.const 5e-324)))").unwrap();
+    let text = case.lone_module.unwrap().to_text().unwrap();
+    assert!(text.contains("0x1.p-1074 (;=5e-324;)"), "{text}");
+}

@@ -2,6 +2,7 @@
 
 use super::{Module, decode, encode};
 use serde::{Deserialize, Serialize};
+use std::borrow::Cow;
 use std::sync::{Arc, OnceLock};
 
 const MAX_FOLDED_BYTES: usize = 4 << 10;
@@ -78,8 +79,25 @@ impl Binary {
             .fold_instructions(folds)
             .print(self.bytes(), &mut text)
             .map_err(|error| ModuleError::Invalid(error.to_string()))?;
-        Ok(text.0)
+        Ok(text
+            .0
+            .split_inclusive('\n')
+            .map(with_short_floats)
+            .collect())
     }
+}
+
+/// The printer gives each float in decimal in a comment, with up to 326 digits and no exponent.
+fn with_short_floats(line: &str) -> Cow<'_, str> {
+    let shortened = || {
+        let (before, comment) = line.split_once("(;=").filter(|_| !line.contains('"'))?;
+        let (digits, after) = comment.split_once(";)")?;
+        Some(format!(
+            "{before}(;={:?};){after}",
+            digits.parse::<f64>().ok()?
+        ))
+    };
+    shortened().map_or(line.into(), Cow::from)
 }
 
 impl PartialEq for Binary {
