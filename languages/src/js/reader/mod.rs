@@ -66,10 +66,10 @@ fn too_deep(offset: u32) -> Refusal {
 fn locate(source: &str, (offset, cause): Refusal) -> ReadError {
     let before = &source[..source.floor_char_boundary(offset as usize)];
     let before = before.trim_start_matches('\u{feff}').replace("\r\n", "\n");
-    let lines = before.split(['\n', '\r']);
+    let mut lines = before.split(['\n', '\r']);
     ReadError {
         line: lines.clone().count(),
-        column: lines.last().map_or(0, |line| line.chars().count()) + 1,
+        column: lines.next_back().map_or(0, |line| line.chars().count()) + 1,
         cause,
     }
 }
