@@ -12,6 +12,6 @@ pub mod walk;
 
 pub use operators::{BinaryOp, LogicalOp, UnaryOp, UpdateOp};
 pub use printer::print;
-pub use reader::{Cause, MAX_BYTES, ReadError, read, with_parsed};
+pub use reader::{Cause, MAX_BYTES, ReadError, on_deep_stack, read, with_stack};
 pub use text::{Name, Text, number_to_string};
 pub use tree::*;

@@ -21,8 +21,8 @@ mod value;
 pub use machine::{Abrupt, Completion, Machine};
 pub use value::{ObjectId, Value};
 
-use tierdiff_languages::js::Script;
 use tierdiff_languages::js::scope::resolve;
+use tierdiff_languages::js::{Script, with_stack};
 use tierdiff_languages::observation::{Doubt, Observation, Outcome};
 
 /// A limit on steps that takes about a second to reach.
@@ -71,17 +71,9 @@ impl Run {
 /// Runs a script for at most this many steps.
 pub fn run(script: &Script, steps: u64) -> Run {
     let evaluate = || Machine::of(resolve(script.clone()), steps).run();
-    std::thread::scope(|scope| {
-        let thread = std::thread::Builder::new().stack_size(machine::STACK_BYTES);
-        match thread.spawn_scoped(scope, evaluate) {
-            Ok(thread) => thread
-                .join()
-                .unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
-            Err(_) => Run {
-                lines: Vec::new(),
-                end: End::Inconclusive(Doubt::OutOfMemory),
-                steps: 0,
-            },
-        }
+    with_stack(machine::STACK_BYTES, evaluate).unwrap_or(Run {
+        lines: Vec::new(),
+        end: End::Inconclusive(Doubt::OutOfMemory),
+        steps: 0,
     })
 }

@@ -92,9 +92,8 @@ pub fn read(source: &str) -> Result<Script, ReadError> {
     read?.map_err(|refusal| locate(source, refusal))
 }
 
-/// Parses any script, also one outside the subset, and looks at its tree on a stack that is deep
-/// enough for the parser. The tree has no nodes for parentheses.
-pub fn with_parsed<T: Send>(
+/// Looks at the parser's tree, which has no nodes for parentheses.
+fn with_parsed<T: Send>(
     source: &str,
     inspect: impl FnOnce(&Program) -> T + Send,
 ) -> Result<T, ReadError> {
@@ -114,19 +113,29 @@ pub fn with_parsed<T: Send>(
             }
         }
     };
-    let on_deep_stack = stack_for(source).and_then(|bytes| {
-        std::thread::scope(|scope| {
-            let thread = std::thread::Builder::new()
-                .stack_size(bytes)
-                .spawn_scoped(scope, parse);
-            let thread = thread
-                .map_err(|error| (0, Cause::Limit(format!("no room to read it: {error}"))))?;
-            thread
-                .join()
-                .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-        })
-    });
-    on_deep_stack.map_err(|refusal| locate(source, refusal))
+    on_deep_stack(source, parse)?.map_err(|refusal| locate(source, refusal))
+}
+
+/// Does some work on a stack that is deep enough to parse this text, unless the text is past a limit.
+pub fn on_deep_stack<T: Send>(
+    source: &str,
+    work: impl FnOnce() -> T + Send,
+) -> Result<T, ReadError> {
+    let no_room = |error| (0, Cause::Limit(format!("no room to read it: {error}")));
+    let done = stack_for(source).and_then(|bytes| with_stack(bytes, work).map_err(no_room));
+    done.map_err(|refusal| locate(source, refusal))
+}
+
+/// Does some work on a stack of this size, if the system has room for one.
+pub fn with_stack<T: Send>(bytes: usize, work: impl FnOnce() -> T + Send) -> std::io::Result<T> {
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new()
+            .stack_size(bytes)
+            .spawn_scoped(scope, work)?;
+        Ok(thread
+            .join()
+            .unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+    })
 }
 
 fn stack_for(source: &str) -> Reading<usize> {
