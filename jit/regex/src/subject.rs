@@ -13,7 +13,17 @@ pub enum Subject<'a> {
     Utf16(&'a [u16]),
 }
 
-impl Subject<'_> {
+impl<'a> Subject<'a> {
+    /// The form that an engine would give this text. Latin-1 is copied to `bytes`.
+    pub fn narrowest(units: &'a [u16], bytes: &'a mut Vec<u8>) -> Self {
+        if units.iter().any(|&unit| unit > 0xff) {
+            return Self::Utf16(units);
+        }
+        bytes.clear();
+        bytes.extend(units.iter().map(|&unit| unit as u8));
+        Self::Latin1(bytes)
+    }
+
     pub(crate) fn len(self) -> usize {
         match self {
             Self::Latin1(units) => units.len(),
