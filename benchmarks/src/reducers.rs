@@ -6,6 +6,7 @@ use crate::tally::median;
 use crate::{cpu_time, timed};
 use anyhow::{Context, Result, bail};
 use nix::sys::resource::UsageWho;
+use nix::sys::signal::{Signal, kill};
 use nix::sys::stat::Mode;
 use nix::sys::wait::{Id, WaitPidFlag, waitid};
 use nix::unistd::Pid;
@@ -13,7 +14,7 @@ use std::fs;
 use std::io::{BufRead, BufReader, Write};
 use std::ops::ControlFlow;
 use std::process::{Command, Stdio};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 use tierdiff::minimize::{Clue, Minimizer, Reducer, Specimen, TierCheck};
 use tierdiff::wasm::Wasm;
 use tierdiff::{Language, Setup, Tester, TierId, Verdict};
@@ -57,9 +58,9 @@ pub struct Arguments {
     /// Fixes the modules
     #[arg(long, default_value_t = 1)]
     seed: u64,
-    /// When a peer is stopped, with what it has reached; 0 leaves the peers out
-    #[arg(long, default_value_t = 60)]
-    seconds: u64,
+    /// After how many tests a peer is stopped, with what it has reached; 0 leaves the peers out
+    #[arg(long, default_value_t = 3000)]
+    tests: usize,
 }
 
 /// A module, and the tier that gets it wrong.
@@ -73,12 +74,12 @@ struct Failure<'a> {
 struct Reduction {
     bytes: Vec<u8>,
     tests: usize,
-    was_stopped: bool,
+    is_unfinished: bool,
     /// The CPU time of its own processes, if it is a program.
     cpu: Duration,
 }
 
-type Tool = fn(&Failure<'_>, Duration) -> Result<Reduction>;
+type Tool = fn(&Failure<'_>, usize) -> Result<Reduction>;
 
 const TOOLS: [(&str, Tool); 3] = [
     ("tierdiff minimize", ours),
@@ -102,22 +103,17 @@ pub fn main(arguments: &Arguments, setup: &Setup) -> Result<()> {
     type Generator<'a> = &'a dyn Fn(u64) -> Result<Case>;
     let generators: [(&str, Generator); 2] = [("wasm-smith", &smith), ("tierdiff", &generated)];
 
+    let tools = &TOOLS[..if arguments.tests == 0 { 1 } else { TOOLS.len() }];
     println!(
-        "| modules | instructions | reducer | instructions left | tests | CPU s | stopped |\n|---|--:|---|--:|--:|--:|--:|"
+        "| modules | instructions | reducer | instructions left | tests | CPU s | unfinished |\n|---|--:|---|--:|--:|--:|--:|"
     );
     for (generator, draw) in generators {
         let failures = find_failures(&testers, draw, arguments.modules)?;
         let before = median(failures.iter().map(|failure| instructions(&failure.case)));
-        for (name, tool) in &TOOLS[..if arguments.seconds == 0 {
-            1
-        } else {
-            TOOLS.len()
-        }] {
+        for (name, tool) in tools {
             let mut results = Vec::new();
             for failure in &failures {
-                let (reduction, cpu) = timed(failure.tester, || {
-                    tool(failure, Duration::from_secs(arguments.seconds))
-                })?;
+                let (reduction, cpu) = timed(failure.tester, || tool(failure, arguments.tests))?;
                 let cpu = cpu + reduction.cpu;
                 let left = instructions(&Case::of_module(Binary::new(reduction.bytes.clone()))?);
                 eprintln!(
@@ -134,7 +130,7 @@ pub fn main(arguments: &Arguments, setup: &Setup) -> Result<()> {
                 median(results.iter().map(|(_, cpu, _)| cpu.as_secs_f64())),
                 results
                     .iter()
-                    .filter(|(.., reduction)| reduction.was_stopped)
+                    .filter(|(.., reduction)| reduction.is_unfinished)
                     .count(),
             );
         }
@@ -195,7 +191,7 @@ impl Failure<'_> {
     }
 }
 
-fn ours(failure: &Failure<'_>, _limit: Duration) -> Result<Reduction> {
+fn ours(failure: &Failure<'_>, _limit: usize) -> Result<Reduction> {
     let Failure { tester, tier, case } = failure;
     let trial = tester.trial(case.clone())?;
     let clues = Clue::all_in(&trial, &tester.test(&trial, &[*tier])?[0]);
@@ -220,23 +216,23 @@ fn ours(failure: &Failure<'_>, _limit: Duration) -> Result<Reduction> {
     Ok(Reduction {
         bytes: Failure::bytes(&minimizer.best().case)?,
         tests: 1 + minimizer.tests(),
-        was_stopped: false,
+        is_unfinished: false,
         cpu: Duration::ZERO,
     })
 }
 
-fn wasm_shrink(failure: &Failure<'_>, limit: Duration) -> Result<Reduction> {
-    let (started, input) = (Instant::now(), Failure::bytes(&failure.case)?);
+fn wasm_shrink(failure: &Failure<'_>, limit: usize) -> Result<Reduction> {
+    let input = Failure::bytes(&failure.case)?;
     let mut best = Reduction {
         bytes: input.clone(),
         tests: 0,
-        was_stopped: false,
+        is_unfinished: false,
         cpu: Duration::ZERO,
     };
     let finished = wasm_shrink::WasmShrink::default().run(input, |candidate| {
-        if started.elapsed() > limit {
-            best.was_stopped = true;
-            bail!("out of time");
+        if best.tests == limit {
+            best.is_unfinished = true;
+            bail!("out of tests");
         }
         best.tests += 1;
         let fails = failure.is_shown_by(candidate.into())?;
@@ -245,7 +241,7 @@ fn wasm_shrink(failure: &Failure<'_>, limit: Duration) -> Result<Reduction> {
         }
         Ok(Interesting(fails))
     });
-    if !best.was_stopped {
+    if !best.is_unfinished {
         finished?;
     }
     Ok(best)
@@ -266,28 +262,27 @@ impl std::fmt::Display for Interesting {
 }
 
 /// Its test command only passes the question on through a pair of named pipes.
-fn wasm_reduce(failure: &Failure<'_>, limit: Duration) -> Result<Reduction> {
+fn wasm_reduce(failure: &Failure<'_>, limit: usize) -> Result<Reduction> {
     let scratch = tempfile::tempdir()?;
     let file = |name| scratch.path().join(name);
-    fs::write(file("input.wasm"), Failure::bytes(&failure.case)?)?;
+    for name in ["input.wasm", "best.wasm"] {
+        fs::write(file(name), Failure::bytes(&failure.case)?)?;
+    }
     for pipe in ["ask", "answer"] {
         nix::unistd::mkfifo(&file(pipe), Mode::S_IRWXU)?;
     }
-    let mut command = Command::new("timeout");
-    command.arg(limit.as_secs().to_string()).args([
-        "wasm-reduce",
-        "input.wasm",
-        "-f",
-        "-t",
-        "test.wasm",
-        "-w",
-        "best.wasm",
-    ]);
+    let program = which::which("wasm-reduce").context("wasm-reduce has to be on the PATH")?;
+    let features = BINARYEN_FEATURES.map(|feature| format!("--enable-{feature}"));
+    // Started by its bare name, it does not find wasm-opt, and skips all its passes.
+    let mut command = Command::new(program);
+    command.args("input.wasm -f -t test.wasm -w best.wasm --timeout 60".split(' '));
     command.args([
         "--command",
         "echo test >ask; read answer <answer; echo $answer",
     ]);
-    command.args(BINARYEN_FEATURES.map(|feature| format!("--enable-{feature}")));
+    command
+        .args(&features)
+        .args(["--extra-flags", &features.join(" ")]);
     command
         .current_dir(&scratch)
         .stdout(Stdio::null())
@@ -297,13 +292,11 @@ fn wasm_reduce(failure: &Failure<'_>, limit: Duration) -> Result<Reduction> {
     let open = |pipe| fs::File::options().read(true).write(true).open(file(pipe));
     let (ask, mut answer) = (open("ask")?, open("answer")?);
     let (mut tests, mut child) = (0, command.spawn()?);
+    let pid = Pid::from_raw(child.id() as i32);
     let (status, cpu) = std::thread::scope(|scope| {
         let waiter = scope.spawn(|| {
             // Workers are children too, so only what reaping this one adds is its time.
-            waitid(
-                Id::Pid(Pid::from_raw(child.id() as i32)),
-                WaitPidFlag::WEXITED | WaitPidFlag::WNOWAIT,
-            )?;
+            waitid(Id::Pid(pid), WaitPidFlag::WEXITED | WaitPidFlag::WNOWAIT)?;
             let before = cpu_time(UsageWho::RUSAGE_CHILDREN)?;
             let status = child.wait()?;
             let cpu = cpu_time(UsageWho::RUSAGE_CHILDREN)? - before;
@@ -314,6 +307,10 @@ fn wasm_reduce(failure: &Failure<'_>, limit: Duration) -> Result<Reduction> {
                 break;
             }
             tests += 1;
+            // It is waiting for the answer, so its best file is whole.
+            if tests == limit {
+                kill(pid, Signal::SIGKILL)?;
+            }
             writeln!(
                 answer,
                 "{}",
@@ -327,16 +324,11 @@ fn wasm_reduce(failure: &Failure<'_>, limit: Duration) -> Result<Reduction> {
                 .context("the waiting thread panicked")??,
         )
     })?;
-    // `timeout` exits with 124 when it has stopped the command.
-    let was_stopped = status.code() == Some(124);
-    anyhow::ensure!(
-        status.success() || was_stopped,
-        "wasm-reduce, which has to be on the PATH, ended with {status}"
-    );
     Ok(Reduction {
         bytes: fs::read(file("best.wasm"))?,
         tests,
-        was_stopped,
+        // That includes the modules that it cannot read, such as those with `elem.drop`.
+        is_unfinished: !status.success(),
         cpu,
     })
 }
