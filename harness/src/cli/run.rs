@@ -8,7 +8,8 @@ use crate::{
 use anyhow::{Context, Result};
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use tierdiff_reports::Group;
+use tierdiff_languages::observation::Outcome;
+use tierdiff_reports::{FunctionCounts, Group};
 
 /// The most broken assertions that are listed for one tier.
 const LISTED_ASSERTIONS: usize = 10;
@@ -118,6 +119,13 @@ fn examine<L: Language>(tester: &Tester<L>, case: &L::Case) -> Result<Account> {
         judgements = tester.test(&trial, tester.tiers())?;
     }
     trial.notes.iter().for_each(|note| account.note(note));
+    let last_event = trial
+        .reference
+        .observation()
+        .and_then(|it| it.events.last());
+    if let Some(Outcome::Thrown(error)) = last_event.map(|event| &event.outcome) {
+        account.note(format_args!("it ends with an error: {error}"));
+    }
     if let Reference::Tier(tier, _) = trial.reference {
         let lowest = &tester.tier(tier).name;
         account.note(format_args!(
@@ -154,10 +162,19 @@ fn examine<L: Language>(tester: &Tester<L>, case: &L::Case) -> Result<Account> {
         .iter()
         .filter(|j| j.ending.observation().is_some());
     let unproven = ran.filter(|j| tester.tier(j.tier).proof.is_some() && j.proven() != Some(true));
-    for judgement in unproven {
+    let describe = |judgement: &Judgement<L>| {
         let tier = &tester.tier(judgement.tier).name;
+        match judgement.functions {
+            FunctionCounts { ran: 0, .. } => tier.clone(),
+            FunctionCounts { ran, proven, .. } => {
+                format!("{tier} ({proven} of {ran} functions are)")
+            }
+        }
+    };
+    let unproven = Vec::from_iter(unproven.map(describe)).join(", ");
+    if !unproven.is_empty() {
         account.note(format_args!(
-            "not all of the code is proven to run in {tier}"
+            "not all of the code is proven to run in {unproven}"
         ));
     }
     Ok(account)

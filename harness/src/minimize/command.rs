@@ -75,10 +75,10 @@ impl CommandCheck {
 impl<L: Language> Check<L> for CommandCheck {
     fn admit(&self, case: L::Case, best: &Trial<L>) -> Result<Option<Arc<Trial<L>>>> {
         let trial = L::expect_within(case, Model::Usual, allowance(best))?;
-        let is_settled = |trial: &Trial<L>| {
-            matches!(trial.reference, Reference::Oracle(_)) && trial.cut_short.is_none()
-        };
-        Ok((is_settled(&trial) || !is_settled(best)).then(|| Arc::new(trial)))
+        // The command is the judge, so a candidate may leave what the oracle covers.
+        let was_settled =
+            matches!(best.reference, Reference::Oracle(_)) && best.cut_short.is_none();
+        Ok((trial.cut_short.is_none() || !was_settled).then(|| Arc::new(trial)))
     }
 
     fn test(&self, trial: &Arc<Trial<L>>) -> Result<Option<Vec<Clue>>> {
