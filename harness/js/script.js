@@ -6,7 +6,7 @@
 /**
  * @typedef {{never_optimize: string | null, never_inline: string | null, protectors: string[]}} Hooks
  * @typedef {{source: string, labels: string[], probe: string | null, importProbe: string | null,
- *   hooks: Hooks}} Question
+ *   inlineProbe: string | null, hooks: Hooks}} Question
  * @typedef {"returned" | "stackExhausted" | "outOfMemory" | {thrown: string}} End
  * @typedef {(source: string) => any} Realm Runs a script, and gives its last value.
  */
@@ -21,7 +21,10 @@ const OUT_OF_MEMORY =
 const ERROR_TYPES = ["Eval", "Range", "Reference", "Syntax", "Type", "URI", "Internal", ""].map(
   (kind) => kind + "Error",
 );
+const PROBE_OF_ANY_FUNCTION = /\$inTier\([^(),]*, true\)/g;
 const LONE_SURROGATE = /[\ud800-\udfff]/gu;
+
+let nonce = 0;
 
 // Realms
 
@@ -120,11 +123,14 @@ class Proof {
     const fromWithin = importProbe && attempt(() => realm(importProbe));
     const fromOutside = compileProbe(probe);
     this.canTell = Boolean(fromWithin || fromOutside);
+    // It stands in for a function without a name, and is in the tier if the tier leaves no choice.
+    const cold = fromOutside && realm(`(() => ${nonce})`);
+    if (cold) cold();
     /** @type {Uint8Array} For each function, a mark for a call outside the tier, and one for inside. */
     this.ran = realm(`new Uint8Array(${2 * labels.length})`);
     realm("this").$tierdiff = {
       ran: this.ran,
-      inTier: fromWithin || ((/** @type {unknown} */ f) => f && fromOutside && fromOutside(f)),
+      inTier: fromWithin || ((/** @type {unknown} */ f) => fromOutside && fromOutside(f || cold)),
       neverOptimize: hook(hooks.never_optimize),
       neverInline: hook(hooks.never_inline),
     };
@@ -155,8 +161,6 @@ class Proof {
     return this.canTell ? counts : null;
   }
 }
-
-let nonce = 0;
 
 /** One run of a script. */
 class Run {
@@ -199,7 +203,11 @@ class Run {
 
   /** @returns {string | null} Why the engine refuses the script, if it does. */
   perform() {
-    const { source } = this.question;
+    const { inlineProbe, labels } = this.question;
+    let { source } = this.question;
+    if (labels.length > 0 && compileProbe(inlineProbe)) {
+      source = source.replace(PROBE_OF_ANY_FUNCTION, `(${inlineProbe})`);
+    }
     try {
       // Engines keep the code of a text that they have seen.
       this.realm(`${source}\n;void ${nonce++}`);

@@ -70,10 +70,11 @@ pub struct TierProfile {
     pub probe: Option<String>,
     pub import_probe: Option<String>,
     pub import_probe_returns: Option<bool>,
+    pub inline_probe: Option<String>,
     pub warm_up: u8,
 }
 
-/// JavaScript that a shell's driver runs for scripts, whatever the tier. A build may lack any of it.
+/// What an engine needs for scripts, whatever the tier. A build may lack any of the JavaScript here.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Hooks {
@@ -83,6 +84,8 @@ pub struct Hooks {
     never_inline: Option<String>,
     /// Each is true until a script has turned off an optimisation for the whole process.
     protectors: Vec<String>,
+    /// What has to come before a file for the engine to take it as a module.
+    pub module_flag: Option<String>,
 }
 
 /// The first dotted number in a text.
@@ -202,7 +205,8 @@ impl Profile {
                 tier.flags.is_empty() || arguments.iter().any(|argument| argument == FLAGS),
                 "tier {name} has flags, but `arguments` has no {FLAGS}"
             );
-            let probes = tier.probe.is_some() || tier.import_probe.is_some() || tier.warm_up > 0;
+            let probes = [&tier.probe, &tier.import_probe, &tier.inline_probe];
+            let probes = probes.iter().any(|probe| probe.is_some()) || tier.warm_up > 0;
             ensure!(
                 !probes || driver == Driver::Shell,
                 "tier {name}: only the driver `shell` has probes and warm-up"
@@ -340,6 +344,23 @@ impl Profile {
 impl TierProfile {
     fn language(&self) -> &str {
         self.language.as_deref().unwrap_or("wasm")
+    }
+}
+
+impl Installed {
+    /// A tier, as it runs a script whose file has this extension.
+    pub fn tier_for(&self, tier: usize, extension: &str) -> TierRecord {
+        let mut tier = self.record.tiers[tier].clone();
+        if let Some(flag) = self
+            .hooks
+            .module_flag
+            .as_ref()
+            .filter(|_| extension == "mjs")
+            && let Some(at) = tier.command.iter().position(|word| word.contains(FILE))
+        {
+            tier.command.insert(at, flag.clone());
+        }
+        tier
     }
 }
 

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use tierdiff_languages::js::{self, Cause};
 
 const MAX_FILE_BYTES: u64 = js::MAX_BYTES as u64;
@@ -63,6 +64,8 @@ pub struct Case {
     /// Whether its layout and comments are known not to matter.
     pub(super) is_tidy: bool,
     pub(super) is_generated: bool,
+    /// Whether the oracle has failed to settle it, or the case that it is an edit of.
+    pub(super) is_beyond_oracle: Arc<AtomicBool>,
 }
 
 /// What a tier is given to run.
@@ -93,6 +96,7 @@ impl Case {
             is_probed: false,
             is_tidy: false,
             is_generated: false,
+            is_beyond_oracle: Arc::default(),
         }
     }
 

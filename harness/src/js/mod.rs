@@ -18,12 +18,13 @@ pub use case::{Case, Program};
 use crate::cli::Frontend;
 use crate::engine::script::{self, Script, Scripted};
 use crate::{Ending, Engine, EngineSpec, Failure, Language, Model, Reference, Setup, Tester};
-use crate::{TierId, Trial};
+use crate::{TierId, Trial, Verdict};
 use anyhow::{Context, Result, anyhow, bail};
 use case::Form;
 use std::borrow::Cow;
 use std::io::Write;
 use std::path::Path;
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 use tierdiff_languages::js;
 use tierdiff_languages::observation::{Difference, Doubt, Observation, Outcome};
@@ -109,16 +110,21 @@ impl Language for Js {
     fn expect_within(case: Case, _: Model, steps: Option<u64>) -> Result<Trial<Js>> {
         let mut program = case.program();
         let run = case.on_oracle(program.text(), steps.unwrap_or(USUAL_STEPS));
+        // An engine may well get further than the oracle. But an edit of a script that the oracle
+        // has finished has most likely made it endless.
+        let is_beyond = &case.is_beyond_oracle;
+        let goes_to_tiers = steps.is_none() || is_beyond.load(Ordering::Relaxed);
+        let is_first = steps.is_none();
         let (reference, steps) = match run {
-            // An engine may well get further than the oracle.
             Ok(Run {
                 end: End::Inconclusive(doubt @ (Doubt::StepLimit | Doubt::StackExhausted)),
                 ..
-            }) => (Reference::Missing(doubt.to_string()), steps.unwrap_or(0)),
+            }) if goes_to_tiers => (Reference::Missing(doubt.to_string()), steps.unwrap_or(0)),
             Ok(run) => (Reference::Oracle(run.observation()), run.steps),
             Err(why) => (Reference::Missing(why), steps.unwrap_or(0)),
         };
         if reference.observation().is_none() {
+            is_beyond.fetch_or(is_first, Ordering::Relaxed);
             program = case.watched_program();
         }
         let end = reference.observation().and_then(|it| it.events.last());
@@ -179,10 +185,10 @@ impl Language for Js {
 
     fn narrow(options: &mut Options, tester: &Tester<Js>, tier: TierId) -> Result<Vec<String>> {
         let judgements = tester.test(&tester.trial(Case::new(MODERN))?, &[tier])?;
-        options.modern &=
-            !judgements[0].verdict.is_bad() && judgements[0].ending.observation().is_some();
+        let is_old = judgements[0].verdict != Verdict::Agree;
+        options.modern &= !is_old;
         Ok(Vec::from_iter(
-            (!options.modern).then(|| "what came after ECMAScript 2017".into()),
+            is_old.then(|| "some of ECMAScript 2022".into()),
         ))
     }
 

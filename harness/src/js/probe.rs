@@ -24,6 +24,8 @@ pub fn add(syntax: &Syntax<'_>) -> (String, Vec<String>) {
     let mut header = HEADER.to_owned();
     let mut edits = Vec::new();
     let mut probed: Vec<_> = kernels(syntax).map(|(id, _)| id).collect();
+    // A kernel is never inlined; any other function may be, and may have no name.
+    let anywhere = if probed.is_empty() { ", true" } else { "" };
     if probed.is_empty() {
         probed.extend(syntax.ids().filter(|&id| syntax.is_function(id)));
     } else {
@@ -52,7 +54,7 @@ pub fn add(syntax: &Syntax<'_>) -> (String, Vec<String>) {
     // Where an arrow ends together with what is around it, its probe must come first.
     for (position, &function) in probed.iter().enumerate().rev() {
         let probe = format!(
-            "$ran[{} + ($inTier({}) === true)] = 1",
+            "$ran[{} + ($inTier({}{anywhere}) === true)] = 1",
             2 * position,
             name(function)
         );

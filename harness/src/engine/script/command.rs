@@ -1,16 +1,15 @@
 //! Scripts as files, each for a process of its own.
 
 use super::{Script, finished};
-use crate::engine::profile;
+use crate::engine::profile::{self, Installed};
 use crate::process::is_crash;
 use crate::{Ending, Host, Process, Run};
 use anyhow::{Context, Result};
 use regex_lite::Regex;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 use tempfile::NamedTempFile;
 use tierdiff_languages::observation::{Doubt, Outcome};
-use tierdiff_reports::TierRecord;
 
 /// Makes both ways to print mean the same as in the driver. Its first line shows that the engine
 /// has accepted the file. It takes no line of its own, so messages keep their line numbers.
@@ -43,17 +42,19 @@ static ERROR_TYPE: LazyLock<Regex> = LazyLock::new(|| {
 
 pub struct Commanded {
     pub host: Host,
-    pub tier: TierRecord,
+    pub engine: Arc<Installed>,
+    pub tier: usize,
 }
 
 impl Commanded {
     pub fn run(&self, text: &str, script: &Script, limit: Duration) -> Result<Run> {
-        let extension = script.as_file.as_deref().unwrap_or("js");
+        let extension = script.extension();
         let file = NamedTempFile::with_suffix(format!("-tierdiff.{extension}"))?;
         let (directives, body) = text.split_at(script.body_start);
         std::fs::write(&file, [directives, PRELUDE, body, EPILOGUE].concat())
             .with_context(|| file.path().display().to_string())?;
-        let mut command = profile::command(&self.tier, file.path());
+        let mut command =
+            profile::command(&self.engine.tier_for(self.tier, extension), file.path());
         let mut process = Process::start(&self.host, &mut command)?;
         let ending = match process.finish(limit) {
             Ok((status, _)) if is_crash(status) => process.death(),

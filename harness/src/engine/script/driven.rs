@@ -18,6 +18,7 @@ struct Question<'a> {
     labels: &'a [String],
     probe: Option<&'a str>,
     import_probe: Option<&'a str>,
+    inline_probe: Option<&'a str>,
     hooks: &'a Hooks,
 }
 
@@ -86,6 +87,7 @@ impl Driven {
             labels,
             probe: self.tier.probe.as_deref(),
             import_probe: self.tier.import_probe.as_deref(),
+            inline_probe: self.tier.inline_probe.as_deref(),
             hooks: &self.hooks,
         };
         let answer = shell.ask(&question, limit)?;

@@ -34,6 +34,12 @@ pub struct Script {
     pub as_file: Option<String>,
 }
 
+impl Script {
+    fn extension(&self) -> &str {
+        self.as_file.as_deref().unwrap_or("js")
+    }
+}
+
 /// A language that JavaScript engines run.
 pub trait Scripted: Language {
     /// What an engine is given.
@@ -82,13 +88,13 @@ pub fn engine<L: Scripted>(spec: &EngineSpec, setup: &Setup) -> Result<Option<Bo
         ),
     };
     Ok(Some(Box::new(ScriptEngine {
-        installed: profile.locate(spec, L::NAME, &setup.host)?,
+        installed: profile.locate(spec, L::NAME, &setup.host)?.into(),
         driver: driver.map(Arc::new),
     })))
 }
 
 struct ScriptEngine {
-    installed: Installed,
+    installed: Arc<Installed>,
     driver: Option<Arc<DriverFile>>,
 }
 
@@ -103,7 +109,8 @@ impl<L: Scripted> Engine<L> for ScriptEngine {
             driven: self.driver.clone().map(driven),
             commanded: Commanded {
                 host: host.clone(),
-                tier: self.installed.record.tiers[tier].clone(),
+                engine: self.installed.clone(),
+                tier,
             },
         }))
     }

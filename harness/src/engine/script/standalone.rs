@@ -17,13 +17,13 @@ pub(super) fn of<L: Scripted>(
     engine: &Installed,
 ) -> Result<Option<Standalone>> {
     let record = &engine.record;
-    let tier = &record.tiers[failure.judgement.tier.0];
+    let script = L::script(&failure.trial.program);
+    let tier = &engine.tier_for(failure.judgement.tier.0, script.extension());
     let title = format!(
         "// {} {}, tier {}\n",
         record.name, record.version, tier.name
     );
-    let script = L::script(&failure.trial.program);
-    let name = format!("bug.{}", script.as_file.as_deref().unwrap_or("js"));
+    let name = format!("bug.{}", script.extension());
     let plain = L::reproducers(failure);
     // bun folds constants in a file before its engine sees them, and node makes its variables local.
     let evaluated = plain.iter().map(|text| {

@@ -3,7 +3,7 @@
 use super::Draft;
 use super::values::is_literal;
 use crate::js::names::Binding;
-use crate::js::syntax::Syntax;
+use crate::js::syntax::{PROGRAM, Syntax};
 use crate::minimize::syntax::{Class, Edit, NodeId, edited};
 use oxc_ast::AstType;
 
@@ -89,6 +89,42 @@ pub fn calls(draft: &Draft<'_>) -> Vec<Edit> {
         .ids()
         .filter(|&id| syntax.is_function(id))
         .filter_map(inline)
+        .collect()
+}
+
+/// Each method that has no use for `this`, as a function of the program.
+pub fn methods(Draft { syntax, .. }: &Draft<'_>) -> Vec<Edit> {
+    let free = |function: NodeId| {
+        let member = syntax.parent(function);
+        let name = syntax.source(syntax.child(member, AstType::IdentifierName)?);
+        let is_method = matches!(
+            syntax.ty(member),
+            AstType::MethodDefinition | AstType::ObjectProperty
+        ) && syntax
+            .all(function, AstType::ThisExpression)
+            .next()
+            .is_none();
+        let parameters = syntax.span(syntax.child(function, AstType::FormalParameters)?);
+        let rest = &syntax.text[parameters.start..syntax.span(function).end];
+        let statement = syntax
+            .ancestors(member)
+            .find(|&it| syntax.parent(it) == PROGRAM)?;
+        let declaration = Edit::insert(
+            syntax.span(statement).start,
+            format!("function {name}{rest}\n"),
+        );
+        let members = syntax.all(PROGRAM, AstType::StaticMemberExpression);
+        let uses = members.filter(|&id| syntax.source(syntax.children(id)[1]) == name);
+        let uses = uses.map(|id| Edit::replace(syntax.span(id), name));
+        is_method.then(|| {
+            uses.chain([declaration])
+                .chain(syntax.removal(member))
+                .collect()
+        })
+    };
+    syntax
+        .all(PROGRAM, AstType::Function)
+        .filter_map(free)
         .collect()
 }
 

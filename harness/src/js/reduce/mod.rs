@@ -8,7 +8,7 @@ mod spelling;
 mod unused;
 mod values;
 
-use super::names::Names;
+use super::names::{Binding, Names};
 use super::syntax::{PROGRAM, Syntax};
 use super::warm_up::Order;
 use super::{Case, Js};
@@ -61,11 +61,13 @@ impl Reducer<Js> for JsReducer {
         pass!(InTurn, Symptom, Keep, whole(values::fewer_rounds)),
         pass!(Together, Symptom, Sweep, whole(unused::edits)),
         pass!(Together, Symptom, Sweep, statements),
+        pass!(InTurn, Symptom, Sweep, whole(plain_prints)),
         pass!(InTurn, Symptom, Sweep, whole(|it| it.syntax.unwrappings())),
         pass!(InTurn, Symptom, Sweep, whole(hoists)),
         pass!(InTurn, Value, Sweep, whole(values::parameters)),
         pass!(Together, Symptom, Sweep, whole(inline::variables)),
         pass!(InTurn, Symptom, Sweep, whole(inline::calls)),
+        pass!(InTurn, Symptom, Sweep, whole(inline::methods)),
         pass!(InTurn, Value, Sweep, whole(values::literals)),
         pass!(InTurn, Symptom, Keep, whole(removals)),
         pass!(InTurn, Symptom, Sweep, whole(values::zeros)),
@@ -224,6 +226,33 @@ fn statements(Draft { syntax, .. }: &Draft<'_>, level: usize) -> Option<Vec<Edit
     };
     let nodes = nodes.into_iter().filter(is_worth_trying);
     Some(nodes.filter_map(|id| syntax.removal(id)).collect())
+}
+
+/// For a statement of the program that prints, each of the program's variables in it, printed alone.
+fn plain_prints(Draft { syntax, names, .. }: &Draft<'_>) -> Vec<Edit> {
+    let mut edits = Vec::new();
+    for &statement in syntax.children(PROGRAM) {
+        let inside = syntax.subtree(statement);
+        let mut words = inside.clone().map(|id| syntax.source(id));
+        let Some(print) = words.find(|word| matches!(*word, "print" | "console.log")) else {
+            continue;
+        };
+        let is_variable = |binding: &&Binding<'_>| {
+            let declaration = binding.declarations[0];
+            !inside.contains(&declaration)
+                && syntax.ty(syntax.parent(declaration)) == AstType::VariableDeclarator
+                && binding.uses.iter().any(|id| inside.contains(id))
+        };
+        if !unused::is_declaration(syntax, statement) {
+            let variables = names.bindings.iter().filter(is_variable);
+            edits.extend(
+                variables.map(|it| {
+                    Edit::replace(syntax.span(statement), format!("{print}({});", it.name))
+                }),
+            );
+        }
+    }
+    edits
 }
 
 fn hoists(Draft { syntax, .. }: &Draft<'_>) -> Vec<Edit> {
