@@ -17,6 +17,8 @@ pub trait Language: Sized + Send + Sync + 'static {
     const EXTENSIONS: &[&str];
     /// What the first number of a case's [size](crate::minimize::Size) counts, in the plural.
     const UNIT: &str;
+    /// Scales the time limit. Where all runs are short, less makes a hang cheaper to find.
+    const PATIENCE: f64 = 1.0;
 
     /// What a file holds.
     type Case: Clone + Send + Sync;

@@ -12,7 +12,7 @@ pub struct TierCheck<'a, L: Language> {
     pub tester: &'a Tester<L>,
     /// The tiers that must fail in one and the same place. There is at least one.
     pub failing: Vec<TierId>,
-    /// The tiers that must not fail.
+    /// The tiers that must not fail in the same step.
     pub passing: Vec<TierId>,
 }
 
@@ -47,8 +47,13 @@ impl<L: Language> Check<L> for TierCheck<'_, L> {
             }
         }
         for &tier in &self.passing {
-            if !clues.is_empty() && !self.clues(trial, tier)?.is_empty() {
-                clues.clear();
+            if !clues.is_empty() {
+                // An experiment has many independent steps, and another bug may spoil a few.
+                let others = self.clues(trial, tier)?;
+                let spoils = |other: &Clue, clue: &Clue| {
+                    other.step == clue.step || other.symptom.is_fatal() || clue.symptom.is_fatal()
+                };
+                clues.retain(|clue| !others.iter().any(|other| spoils(other, clue)));
             }
         }
         Ok((!clues.is_empty()).then_some(clues))

@@ -238,7 +238,8 @@ impl<L: Language> Tester<L> {
             _ => LIMIT_PER_EVENT,
         });
         let compiling = LIMIT_PER_BYTE.mul_f64(trial.bytes as f64);
-        *crate::lock(&self.base_limit) + compiling + running + showing.sum()
+        let shares = (running + compiling + showing.sum()).mul_f64(L::PATIENCE);
+        *crate::lock(&self.base_limit) + shares
     }
 
     /// Learns from a run that needed more than its limit, but did finish.

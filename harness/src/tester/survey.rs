@@ -70,7 +70,7 @@ impl<L: Language> Tester<L> {
             tiers: Vec::new(),
             survey: Vec::new(),
             options: Arc::default(),
-            base_limit: Arc::new(BASE_LIMIT.into()),
+            base_limit: Arc::new(BASE_LIMIT.mul_f64(L::PATIENCE).into()),
             model: Model::Usual,
             settings: None,
         };
@@ -120,7 +120,7 @@ impl<L: Language> Tester<L> {
         let case = L::smoke_test()?;
         let trial = self.trial(self.pool.engine.add_probes(&case)?.unwrap_or(case))?;
         // A first run pays for whatever the engine sets up lazily.
-        let run = self.run(&trial.program, tier, self.limit(&trial) * 4)?;
+        let run = self.run(&trial.program, tier, self.limit(&trial).max(BASE_LIMIT) * 4)?;
         let judgement = super::Judgement::new(&trial, tier, run);
         if judgement.verdict != Verdict::Agree {
             let groups = self.groups(&trial, &[judgement]);
