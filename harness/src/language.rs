@@ -46,6 +46,11 @@ pub trait Language: Sized + Send + Sync + 'static {
     /// The extension and the contents of a case's file.
     fn write(case: &Self::Case) -> Result<(&'static str, Vec<u8>)>;
 
+    /// A case as people read it, if its file is not text.
+    fn listing(_case: &Self::Case) -> Option<String> {
+        None
+    }
+
     /// The case that a string of choices stands for.
     fn generate(choices: &[u8], options: &Self::Options) -> Result<Self::Case>;
 

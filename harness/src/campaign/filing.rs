@@ -59,7 +59,11 @@ impl<L: Language> Exhibit<'_, L> {
         if self.minimal.is_some() {
             let extension = L::Reducer::text_extension(&trial.case);
             let text = L::Reducer::print(trial, extension)?;
-            sections.extend(quote("The minimal program", &text));
+            let listing = L::listing(&trial.case).map(String::into_bytes);
+            sections.extend(quote(
+                "The minimal program",
+                listing.as_ref().unwrap_or(&text),
+            ));
             to_run = vec![format!("minimal.{extension}")];
             files.push((to_run[0].clone(), text));
         }
@@ -71,6 +75,7 @@ impl<L: Language> Exhibit<'_, L> {
             let command = shlex::try_join(standalone.command.iter().map(String::as_str))?;
             sections.push(("To see it without tierdiff, in this folder", command));
             let script = standalone.files.first().map(|(_, contents)| contents);
+            let script = script.filter(|&script| files.iter().all(|(_, other)| other != script));
             sections.extend(script.and_then(|script| quote("The file that this runs", script)));
             files.extend(standalone.files);
         }

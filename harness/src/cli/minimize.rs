@@ -116,9 +116,10 @@ fn case_of_finding(folder: &Path) -> Result<PathBuf> {
 
 pub(super) fn file<L: Language>(job: &Job, output: &mut dyn Write) -> Result<()> {
     let name = job.input.display();
-    let case = L::Reducer::plain(&job.selection.read::<L>(&job.input)?)?;
     let host = &job.selection.setup.host;
     if let Some(command) = &job.check {
+        // No engine has a say, not even in compiling the source.
+        let case = L::Reducer::plain(&L::read(&job.input)?)?;
         let mut check = CommandCheck::new(host, command, &job.input)?;
         let contents = fs::read(&job.input).with_context(|| name.to_string())?;
         let runs = (0..RUNS_TO_TRUST).map(|_| check.accepts_input(&contents));
@@ -153,6 +154,7 @@ pub(super) fn file<L: Language>(job: &Job, output: &mut dyn Write) -> Result<()>
         .map(drop);
     }
 
+    let case = L::Reducer::plain(&job.selection.read::<L>(&job.input)?)?;
     let testers = job.selection.testers::<L>()?;
     for tester in &testers {
         let Some((check, specimen)) = failure(tester, &case).with_context(|| name.to_string())?
