@@ -15,6 +15,9 @@ use std::sync::{Arc, Mutex};
 /// Into how many pieces a pass may cut its edits in the first round.
 const FIRST_GRAIN: usize = 8;
 
+/// A refused edit gets another try once the case is down to this share of its size at the time.
+const SHARE_TO_RETRY: f64 = 0.6;
+
 /// If this many operators all fail in one place, the bug is in none of them. Two may well have a
 /// bug each.
 const ALIKE_TO_BE_INCIDENTAL: usize = 3;
@@ -65,6 +68,8 @@ pub struct Minimizer<'a, L: Language> {
     size: Size,
     /// What each tested case showed, by its fingerprint.
     tested: Mutex<HashMap<u64, Option<Vec<Clue>>>>,
+    /// The size of the case at which each edit was refused, by its key.
+    refused: Mutex<HashMap<u64, usize>>,
     /// How many candidates are tested at a time, on rayon's current pool if more than one. The
     /// result does not depend on it.
     pub jobs: usize,
@@ -85,6 +90,7 @@ impl<'a, L: Language> Minimizer<'a, L> {
             size: L::Reducer::size(&specimen.case),
             best: Arc::new(specimen),
             tested: Mutex::default(),
+            refused: Mutex::default(),
             jobs: 1,
             seeks_cause: false,
         }
@@ -110,18 +116,26 @@ impl<'a, L: Language> Minimizer<'a, L> {
 
     /// Goes on until no edit of any pass is accepted, or until `observer` says to stop.
     pub fn run(&mut self, observer: &mut Observer<'_, L>) -> Result<()> {
-        let mut grain = FIRST_GRAIN;
+        let (mut grain, mut is_finishing) = (FIRST_GRAIN, false);
         loop {
             let before = self.size;
             let mut exhaustive = true;
-            for pass in L::Reducer::PASSES {
+            let last = if is_finishing {
+                L::Reducer::LAST_PASSES
+            } else {
+                &[]
+            };
+            for pass in last.iter().chain(L::Reducer::PASSES) {
                 match self.pass(pass, grain, observer)? {
                     ControlFlow::Continue(tried_all) => exhaustive &= tried_all,
                     ControlFlow::Break(()) => return Ok(()),
                 }
             }
             if exhaustive && self.size == before {
-                return Ok(());
+                if is_finishing || L::Reducer::LAST_PASSES.is_empty() {
+                    return Ok(());
+                }
+                is_finishing = true;
             }
             // While the case shrinks fast, coarse edits still pay.
             if self.size[0] * 4 > before[0] * 3 {
@@ -135,6 +149,7 @@ impl<'a, L: Language> Minimizer<'a, L> {
     /// well be any other to the first of those.
     pub fn seek_cause(&mut self, observer: &mut Observer<'_, L>) -> Result<()> {
         self.seeks_cause = true;
+        lock(&self.refused).clear();
         self.run(observer)?;
         let mut position = 0;
         while let Some(variants) = L::Reducer::variants(&self.best.case, position)
@@ -217,8 +232,13 @@ impl<'a, L: Language> Minimizer<'a, L> {
         ranges: Vec<Range<usize>>,
         keeps: Keeps,
     ) -> Result<Option<(Range<usize>, Specimen<L>)>> {
+        let key = |range: &Range<usize>| edits.key(range.start).filter(|_| range.len() == 1);
+        let is_due = |range: &Range<usize>| {
+            let size = key(range).and_then(|key| lock(&self.refused).get(&key).copied());
+            size.is_none_or(|size| self.size[0] as f64 <= size as f64 * SHARE_TO_RETRY)
+        };
         let mut seen = Vec::new();
-        let candidates = ranges.into_iter().filter_map(|range| {
+        let candidates = ranges.into_iter().filter(is_due).filter_map(|range| {
             let case = edits
                 .apply(range.clone())
                 .filter(|case| L::Reducer::size(case) < self.size)?;
@@ -228,15 +248,20 @@ impl<'a, L: Language> Minimizer<'a, L> {
             is_new.then_some((range, case))
         });
         let candidates: Vec<_> = candidates.collect();
+        let tried: Vec<_> = candidates.iter().map(|(range, _)| range.clone()).collect();
         let accept = |(range, case): (Range<usize>, L::Case)| {
             let accepted = self.accept(case, keeps).transpose()?;
             Some(accepted.map(|specimen| (range, specimen)))
         };
-        match self.jobs {
+        let found = match self.jobs {
             1 => candidates.into_iter().find_map(accept),
             _ => candidates.into_par_iter().find_map_first(accept),
         }
-        .transpose()
+        .transpose()?;
+        let accepted = found.as_ref().map(|(range, _)| range);
+        let refused = tried.iter().take_while(|&range| Some(range) != accepted);
+        lock(&self.refused).extend(refused.filter_map(key).map(|key| (key, self.size[0])));
+        Ok(found)
     }
 
     fn accept(&self, case: L::Case, keeps: Keeps) -> Result<Option<Specimen<L>>> {

@@ -25,6 +25,9 @@ pub trait Reducer<L: Language> {
     /// campaign uses it alone to tell whether a hit is of a known bug.
     const PASSES: &[Pass<L>];
 
+    /// Passes that run only once the others have nothing left, as they would get in their way.
+    const LAST_PASSES: &[Pass<L>] = &[];
+
     /// The case as the passes take it: without warm-up, or claims about its own results.
     fn plain(case: &L::Case) -> Result<L::Case>;
 
@@ -98,4 +101,10 @@ pub trait Edits<L: Language>: Sync {
 
     /// The case with these edits made, unless that is not valid.
     fn apply(&self, edits: Range<usize>) -> Option<L::Case>;
+
+    /// What an edit has in common with the same edit of a case that differs elsewhere. One that
+    /// has been refused is then not tried again until the case is much smaller.
+    fn key(&self, _edit: usize) -> Option<u64> {
+        None
+    }
 }

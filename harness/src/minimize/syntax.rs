@@ -6,12 +6,16 @@
 use super::Edits;
 use crate::Language;
 use std::cmp::Reverse;
+use std::hash::{Hash, Hasher};
 use std::ops::Range;
 
 /// How many levels down a node's replacement may come from. Deeper ones get there in steps.
 const HOISTED_LEVELS: usize = 2;
 /// The longest run of tokens that is removed without regard to the tree.
 const LONGEST_TOKEN_RUN: usize = 8;
+
+/// How many characters on each side tell an edit from the same one elsewhere.
+const KEY_CONTEXT: usize = 2;
 
 /// Which nodes can stand in each other's place.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -324,5 +328,25 @@ impl<L: Language, F: Fn(String) -> Option<L::Case> + Sync> Edits<L> for TextEdit
 
     fn apply(&self, edits: Range<usize>) -> Option<L::Case> {
         (self.read)(edited(self.text, self.edits.get(edits)?))
+    }
+
+    /// What it takes out and puts in, and a little of what is around. Layout plays no part.
+    fn key(&self, edit: usize) -> Option<u64> {
+        let is_telling = |c: &char| !c.is_whitespace() && *c != ';';
+        let mut hash = fnv::FnvHasher::default();
+        for (span, new) in &self.edits.get(edit)?.0 {
+            let before = self.text[..span.start].chars().rev().filter(is_telling);
+            let after = self.text[span.end..].chars().filter(is_telling);
+            let around = before.take(KEY_CONTEXT).chain(after.take(KEY_CONTEXT));
+            let change = self.text[span.clone()]
+                .chars()
+                .chain(['\0'])
+                .chain(new.chars());
+            change
+                .filter(is_telling)
+                .chain(around)
+                .for_each(|c| c.hash(&mut hash));
+        }
+        Some(hash.finish())
     }
 }

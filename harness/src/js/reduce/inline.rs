@@ -180,7 +180,7 @@ fn body_for(draft: &Draft<'_>, function: NodeId, call: NodeId) -> Option<Edit> {
 }
 
 /// The text of a node, with those of the edits that are inside it.
-fn with_edits(syntax: &Syntax<'_>, id: NodeId, edits: &[Edit]) -> String {
+pub fn with_edits(syntax: &Syntax<'_>, id: NodeId, edits: &[Edit]) -> String {
     let span = syntax.span(id);
     let changes = edits.iter().flat_map(|edit| &edit.0);
     let inside = changes.filter(|(it, _)| span.start <= it.start && it.end <= span.end);

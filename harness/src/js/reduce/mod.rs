@@ -2,9 +2,11 @@
 
 mod focus;
 mod inline;
+mod isolate;
 mod layout;
 mod shape;
 mod spelling;
+mod trace;
 mod unused;
 mod values;
 
@@ -59,7 +61,9 @@ impl Reducer<Js> for JsReducer {
             prepare: |subject, part| Ok((part == 0).then(|| plainer_forms(&subject.specimen.case))),
         },
         pass!(InTurn, Symptom, Keep, whole(values::fewer_rounds)),
+        pass!(InTurn, Symptom, Sweep, whole(isolate::edits)),
         pass!(Together, Symptom, Sweep, whole(unused::edits)),
+        pass!(Together, Symptom, Keep, whole(spelling::shorter_names)),
         pass!(Together, Symptom, Sweep, statements),
         pass!(InTurn, Symptom, Sweep, whole(plain_prints)),
         pass!(InTurn, Symptom, Sweep, whole(|it| it.syntax.unwrappings())),
@@ -71,7 +75,9 @@ impl Reducer<Js> for JsReducer {
         pass!(InTurn, Value, Sweep, whole(values::literals)),
         pass!(InTurn, Symptom, Keep, whole(removals)),
         pass!(InTurn, Symptom, Sweep, whole(values::zeros)),
-        pass!(Together, Symptom, Keep, whole(spelling::shorter_names)),
+    ];
+
+    const LAST_PASSES: &[Pass<Js>] = &[
         pass!(Together, Symptom, Nothing, whole(spelling::shorter_forms)),
         pass!(InTurn, Symptom, Nothing, whole(spelling::fewer_tokens)),
     ];
@@ -222,6 +228,9 @@ fn statements(Draft { syntax, .. }: &Draft<'_>, level: usize) -> Option<Vec<Edit
     let is_worth_trying = |&id: &usize| match syntax.ty(syntax.parent(id)) {
         AstType::ArrayExpression | AstType::ObjectExpression | AstType::SequenceExpression => true,
         AstType::ForStatement | AstType::ReturnStatement => false,
+        AstType::CallExpression => {
+            syntax.nodes[id].slot == Slot::List && is_print(syntax.source(syntax.parent(id) + 1))
+        }
         _ => syntax.nodes[id].slot == Slot::Sequence && !unused::is_declaration(syntax, id),
     };
     let nodes = nodes.into_iter().filter(is_worth_trying);
@@ -234,7 +243,7 @@ fn plain_prints(Draft { syntax, names, .. }: &Draft<'_>) -> Vec<Edit> {
     for &statement in syntax.children(PROGRAM) {
         let inside = syntax.subtree(statement);
         let mut words = inside.clone().map(|id| syntax.source(id));
-        let Some(print) = words.find(|word| matches!(*word, "print" | "console.log")) else {
+        let Some(print) = words.find(|word| is_print(word)) else {
             continue;
         };
         let is_variable = |binding: &&Binding<'_>| {
@@ -253,6 +262,10 @@ fn plain_prints(Draft { syntax, names, .. }: &Draft<'_>) -> Vec<Edit> {
         }
     }
     edits
+}
+
+fn is_print(callee: &str) -> bool {
+    matches!(callee, "print" | "console.log")
 }
 
 fn hoists(Draft { syntax, .. }: &Draft<'_>) -> Vec<Edit> {

@@ -93,6 +93,10 @@ pub fn shorter_forms(Draft { syntax, clue, .. }: &Draft<'_>) -> Vec<Edit> {
         let (span, text) = (syntax.span(id), syntax.source(id));
         match syntax.ty(id) {
             AstType::Function if syntax.nodes[id].class != Class::Other => as_arrow(syntax, id),
+            AstType::StaticMemberExpression if text == "console.log" => {
+                Some(Edit::replace(span, "print"))
+            }
+            AstType::ForStatement => counting_down(syntax, id),
             AstType::NumericLiteral => {
                 let exponential = format!("{:e}", text.parse::<f64>().ok()?);
                 let forms = [exponential.as_str(), text.trim_start_matches('0')];
@@ -133,6 +137,23 @@ pub fn shorter_forms(Draft { syntax, clue, .. }: &Draft<'_>) -> Vec<Edit> {
         .filter(|it| !it.0.is_empty()),
     );
     edits
+}
+
+/// `for (i = 0; i < n; i++)` as `for (i = n; i--;)`.
+fn counting_down(syntax: &Syntax<'_>, statement: NodeId) -> Option<Edit> {
+    let &[start, test, step, _] = syntax.children(statement) else {
+        return None;
+    };
+    let (counter, bound) = syntax.source(test).split_once('<')?;
+    let head = format!(
+        "{0} = {1}; {0}--;",
+        counter.trim(),
+        bound.trim_start_matches('=').trim()
+    );
+    Some(Edit::replace(
+        syntax.span(start).start..syntax.span(step).end,
+        head,
+    ))
 }
 
 fn as_arrow(syntax: &Syntax<'_>, function: NodeId) -> Option<Edit> {

@@ -1,50 +1,14 @@
 //! Expressions in exchange for values: those that the oracle saw them have, or the plainest.
 
 use super::Draft;
-use crate::Reference;
+use super::trace::{Trace, is_computed};
 use crate::js::syntax::{PROGRAM, Syntax};
-use crate::minimize::syntax::{Class, Edit, NodeId, edited};
+use crate::minimize::syntax::{Class, Edit, NodeId};
 use oxc_ast::AstType;
 use std::cmp::Reverse;
-use std::collections::HashMap;
 
-/// A case with more tokens is cut down by cheaper passes first.
-const MAX_TOKENS_TO_TRACE: usize = 3000;
 const MAX_CALLS_TO_TRACE: usize = 12;
 const PLAINEST_ROUNDS: [&str; 3] = ["200", "2e3", "2e4"];
-
-/// `$value` notes an expression's last value, and `$call` all of them as one call ends. Only
-/// indices that have been stored to are read, as the script may change `Array.prototype`.
-const TRACER: &str = r#";var $values = Object.create(null), $calls = Object.create(null);
-function $value(n, v) { $values[n] = v; return v; }
-function $call(n, first, end, v) {
-  var copy = $calls[n] = Object.create(null);
-  for (var i = first; i < end; i++) if (i in $values) copy[i] = $values[i];
-  return v;
-}
-function $tell(call, values, end) {
-  for (var i = 0; values && i < end; i++) if (i in values) {
-    var v = values[i];
-    if (typeof v === "string" ? v.length < 40 : Object(v) !== v)
-      print("$", call, i, typeof v === "string" ? '"' + v + '"' : Object.is(v, -0) ? "-0" : v);
-  }
-}
-"#;
-
-/// The last primitive value of each expression as a literal: by the end of a call, or of the
-/// whole [`PROGRAM`].
-type Trace = HashMap<(NodeId, NodeId), String>;
-
-fn is_computed(syntax: &Syntax<'_>, id: NodeId) -> bool {
-    let node = &syntax.nodes[id];
-    node.class.is_expression()
-        && !syntax.is_function(id)
-        && !is_literal(syntax, id)
-        && syntax.nodes[syntax.parent(id)].kind.operator != "typeof"
-        && syntax
-            .ancestors(id)
-            .all(|it| syntax.ty(it) != AstType::ChainExpression)
-}
 
 pub fn is_literal(syntax: &Syntax<'_>, id: NodeId) -> bool {
     use AstType::*;
@@ -53,43 +17,6 @@ pub fn is_literal(syntax: &Syntax<'_>, id: NodeId) -> bool {
         UnaryExpression => syntax.nodes[id].kind.operator == "-" && is_literal(syntax, id + 1),
         _ => matches!(syntax.source(id), "NaN" | "Infinity" | "undefined"),
     }
-}
-
-/// Runs a copy that notes its values on the oracle. `calls` come with the function that they call.
-fn trace(draft: &Draft<'_>, calls: &[(NodeId, NodeId)]) -> Option<Trace> {
-    let syntax = &draft.syntax;
-    let is_covered = matches!(draft.trial.reference, Reference::Oracle(_));
-    if !is_covered || syntax.tokens.len() > MAX_TOKENS_TO_TRACE {
-        return None;
-    }
-    let mut edits = vec![Edit::insert(syntax.after_directives(PROGRAM), TRACER)];
-    let mut closings = Vec::new();
-    for id in syntax.ids().filter(|&id| is_computed(syntax, id)) {
-        let mut opening = format!("$value({id}, (");
-        let mut closing = "))".to_owned();
-        if let Some(&(_, function)) = calls.iter().find(|&&(call, _)| call == id) {
-            opening += &format!("$call({id}, {function}, {}, ", syntax.subtree(function).end);
-            closing += ")";
-        }
-        edits.push(Edit::insert(syntax.span(id).start, opening));
-        closings.push(Edit::insert(syntax.span(id).end, closing));
-    }
-    let mut text = edited(syntax.text, closings.iter().chain(&edits));
-    let end = syntax.nodes.len();
-    text += &format!("\n;$tell({PROGRAM}, $values, {end});");
-    text.extend(
-        calls
-            .iter()
-            .map(|(call, _)| format!("$tell({call}, $calls[{call}], {end});")),
-    );
-    let steps = 200 * draft.trial.steps + 1_000_000;
-    let entry = |line: &String| {
-        let mut words = line.strip_prefix("$ ")?.splitn(3, ' ');
-        let key = (words.next()?.parse().ok()?, words.next()?.parse().ok()?);
-        Some((key, words.next()?.to_owned()))
-    };
-    let run = crate::js::oracle(&text, steps.min(crate::js::USUAL_STEPS)).ok()?;
-    Some(run.lines.iter().filter_map(entry).collect())
 }
 
 /// The expressions that are worth replacing, the largest first. Those in the head of a loop would
@@ -119,9 +46,10 @@ fn class_of(literal: &str) -> Class {
 }
 
 pub fn literals(draft: &Draft<'_>) -> Vec<Edit> {
-    let (syntax, trace) = (&draft.syntax, trace(draft, &[]).unwrap_or_default());
+    let syntax = &draft.syntax;
+    let trace = Trace::of(draft, &[]).unwrap_or_default();
     let replace = |id| {
-        let literal = trace.get(&(PROGRAM, id))?;
+        let literal = trace.last(id)?;
         Some(syntax.substitution(id, literal, class_of(literal)))
     };
     candidates(syntax, PROGRAM)
@@ -145,10 +73,12 @@ pub fn parameters(draft: &Draft<'_>) -> Vec<Edit> {
         .all(PROGRAM, AstType::Function)
         .filter_map(calls_of)
         .collect();
-    let pairs = functions
-        .iter()
-        .flat_map(|(function, calls)| calls.iter().map(|&call| (call, *function)));
-    let Some(trace) = trace(draft, &Vec::from_iter(pairs)) else {
+    let pairs = functions.iter().flat_map(|(function, calls)| {
+        calls
+            .iter()
+            .map(|&call| (call, syntax.subtree(*function).collect()))
+    });
+    let Some(trace) = Trace::of(draft, &Vec::from_iter(pairs)) else {
         return Vec::new();
     };
     let name = super::spelling::fresh_names(syntax)
@@ -167,10 +97,10 @@ pub fn parameters(draft: &Draft<'_>) -> Vec<Edit> {
         let append =
             |to: NodeId, text: &str| Edit::insert(syntax.span(to).end - 1, [comma, text].concat());
         let replace = |id: NodeId| {
-            let last = trace.get(&(PROGRAM, id))?;
+            let last = trace.last(id)?;
             let arguments = calls
                 .iter()
-                .map(|&call| append(call, trace.get(&(call, id)).unwrap_or(last)));
+                .map(|&call| append(call, trace.last_at(call, id).unwrap_or(last)));
             Some(
                 arguments
                     .chain([append(list, &name), Edit::replace(syntax.span(id), &name)])
