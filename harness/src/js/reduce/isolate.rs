@@ -5,6 +5,7 @@
 use super::Draft;
 use super::inline::with_edits;
 use super::trace::{Row, Trace, is_computed};
+use super::values::is_literal;
 use crate::js::syntax::{PROGRAM, Syntax};
 use crate::minimize::syntax::{Edit, NodeId};
 use oxc_ast::AstType;
@@ -12,6 +13,7 @@ use std::cmp::Reverse;
 
 const PARAMETERS: [&str; 8] = ["a", "b", "c", "d", "e", "g", "h", "j"];
 const MAX_FORMULAS: usize = 24;
+const MAX_GUESSES: usize = 3;
 
 /// Whether a node computes from the values of its operands alone, and evaluates them all.
 fn is_operation(syntax: &Syntax<'_>, id: NodeId) -> bool {
@@ -46,7 +48,7 @@ pub fn edits(draft: &Draft<'_>) -> Vec<Edit> {
         .filter(is_formula)
         .map(|id| (id, operands(syntax, id)));
     let mut formulas: Vec<_> = formulas
-        .filter(|(_, operands)| !operands.is_empty())
+        .filter(|&(id, _)| !is_literal(syntax, id))
         .collect();
     formulas.sort_by_key(|&(id, _)| {
         Reverse(
@@ -57,14 +59,37 @@ pub fn edits(draft: &Draft<'_>) -> Vec<Edit> {
         )
     });
     formulas.truncate(MAX_FORMULAS);
-    let Some(trace) = Trace::of(draft, &formulas) else {
-        return Vec::new();
-    };
+    let trace = Trace::of(draft, &formulas);
     let program = |(formula, operands): &(NodeId, Vec<NodeId>)| {
-        let text = program(syntax, *formula, operands, trace.rows(*formula))?;
+        let rows = match &trace {
+            Some(trace) => trace.rows(*formula).to_vec(),
+            None => guesses(syntax, operands),
+        };
+        let text = program(syntax, *formula, operands, &rows)?;
         Some(Edit::replace(0..syntax.text.len(), text))
     };
     formulas.iter().filter_map(program).collect()
+}
+
+/// Where the oracle knows no values: the largest numbers in the script, in a few arrangements.
+fn guesses(syntax: &Syntax<'_>, operands: &[NodeId]) -> Vec<Row> {
+    let signed = |id| {
+        Some(syntax.parent(id))
+            .filter(|&it| is_literal(syntax, it))
+            .unwrap_or(id)
+    };
+    let numbers = syntax
+        .all(PROGRAM, AstType::NumericLiteral)
+        .map(|id| syntax.source(signed(id)));
+    let mut numbers: Vec<_> = numbers.collect();
+    numbers.sort_by_key(|&it| (Reverse(it.len()), it));
+    numbers.dedup();
+    numbers.truncate(MAX_GUESSES);
+    let row = |shift| {
+        let values = numbers.iter().cycle().skip(shift).map(|&it| it.to_owned());
+        operands.iter().copied().zip(values).collect()
+    };
+    (0..numbers.len()).map(row).collect()
 }
 
 fn program(
