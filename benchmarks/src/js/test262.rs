@@ -172,7 +172,7 @@ fn try_file(checkout: &Path, path: &Path) -> Result<Verdict> {
                 path.strip_prefix(checkout.join("test"))?.display()
             ),
             script,
-            throws: throws.map(|kind| (*kind).to_owned()),
+            throws: throws.map(|kind| kind.replace("Test262Error", "value")),
         };
         passed &= judge(&test, &run.observation());
         ways.push(test);

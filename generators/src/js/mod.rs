@@ -1,7 +1,25 @@
 //! The JavaScript generator.
+//!
+//! A case is a dozen functions `k0`, `k1`, ... Each returns an array with the results of its small,
+//! independent *kernels*. `check` calls it round after round on a few argument vectors, or *lanes*,
+//! and prints the last round, which compiled code has run. Most functions then meet a planned
+//! change: an argument of another kind, or a change to an object that they depend on.
+//!
+//! A kernel is an expression, built from the rows of `idioms.txt` and evaluated on every lane as it
+//! grows, or statements from the grammar in `shapes/`, whose holes are such expressions. Every row
+//! and shape ends, and has one meaning, whatever values it meets.
+
+mod function;
+mod grammar;
+mod idiom;
+mod operand;
+mod shape;
+mod term;
+mod values;
 
 use crate::choices::Choices;
 use arbitrary::Unstructured;
+use function::{Builder, Plan};
 use serde::{Deserialize, Serialize};
 use tierdiff_languages::js::{Script, read};
 
@@ -20,17 +38,34 @@ impl Default for Options {
 }
 
 /// Makes a script. Fewer choices give a smaller one.
-pub fn generate(choices: &mut Unstructured<'_>, _: &Options) -> Script {
-    let mut choices = Choices(choices);
-    let mut text = include_str!("prelude.js").to_owned();
-    for kernel in 0..4 {
-        let [first, second] = [(); 2].map(|()| choices.pick(&["+", "-", "*", "^", "%", ">>>"]));
-        let constant = choices.below(1000);
-        text += &format!(
-            "function k{kernel}(a, b) {{ const v0 = a {first} b; const v1 = (a {second} {constant}) | 0; return [v0, v1]; }}
-            check('k{kernel} warm', k{kernel}, 20, [[1, 2], [30, -7]]);
-            check('k{kernel} changed', k{kernel}, 1, [[2147483647, 1.5]]);"
-        );
+pub fn generate(choices: &mut Unstructured<'_>, options: &Options) -> Script {
+    let mut builder = Builder::new(Choices(choices), options);
+    for _ in 0..builder.choices.between(8, 12) {
+        let plan = Plan::draw(&mut builder.choices);
+        builder.function(plan);
+        if builder.choices.are_spent() {
+            break;
+        }
     }
-    read(&text).expect("the text is inside the subset")
+    // This comes last, since it changes what every array or object inherits. It is rare, since an
+    // engine may never trust those prototypes again.
+    if builder.choices.percent(5) {
+        builder.function(Plan::POLLUTING);
+    }
+    finish(&builder.text)
+}
+
+/// Makes a script of one function with so many kernels, for those who measure the generator.
+pub fn generate_one(choices: &mut Unstructured<'_>, options: &Options, kernels: usize) -> Script {
+    let mut builder = Builder::new(Choices(choices), options);
+    let plan = Plan::draw(&mut builder.choices);
+    builder.function(Plan { kernels, ..plan });
+    finish(&builder.text)
+}
+
+fn finish(text: &str) -> Script {
+    read(text).unwrap_or_else(|error| {
+        let line = text.lines().nth(error.line - 1).unwrap_or("");
+        panic!("the generator wrote what it cannot read: {error}: {line}")
+    })
 }

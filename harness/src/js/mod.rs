@@ -26,19 +26,10 @@ use std::io::Write;
 use std::path::Path;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
+use tierdiff_generators::js::{Options, generate};
 use tierdiff_languages::js;
 use tierdiff_languages::observation::{Difference, Doubt, Observation, Outcome};
 use tierdiff_oracles::js::{End, Run, USUAL_STEPS};
-
-/// Until the generator has its own.
-#[derive(Clone, Default, serde::Serialize)]
-pub struct Options {
-    modern: bool,
-}
-
-fn generate(_: &mut arbitrary::Unstructured<'_>, _: &Options) -> js::Script {
-    js::read(SMOKE_TEST).expect("it is inside the subset")
-}
 
 const SMOKE_TEST: &str = "function twice(a) { return a + a; }
 var sum = 0;
