@@ -73,7 +73,7 @@ catalogue! {
     RegexPairStep "regex-pair-step" "A greedy loop under flag u gives back half of a surrogate pair",
     PawnIncAlt "pawn-inc-alt" "The Pawn interpreter's `inc.alt` and `dec.alt` change PRI",
     PawnSwitchBase "pawn-switch-base" "A Pawn jump table forgets to subtract a first case that is negative",
-    PawnScopeRestore "pawn-scope-restore" "Baseline Pawn code leaves a nested heap scope current after `heap.restore`",
+    PawnScopeRestore "pawn-scope-restore" "In baseline Pawn code, `heap.restore` of a nested scope also releases the one around it",
     PawnFlooredDivide "pawn-floored-divide" "Optimised Pawn code rounds a quotient down, as classic Pawn does",
 }
 

@@ -85,6 +85,20 @@ impl Native {
         self as u8 <= Native::FloatMod as u8
     }
 
+    /// Whether its result is a float.
+    pub const fn gives_float(self) -> bool {
+        self as u8 <= Native::FloatAbs as u8 || matches!(self, Native::FloatMod)
+    }
+
+    /// The other float natives with as many arguments and the same type of result.
+    pub fn siblings(self) -> impl Iterator<Item = Native> {
+        let kind = |native: Native| (native.is_float(), native.arity(), native.gives_float());
+        Native::ALL
+            .iter()
+            .copied()
+            .filter(move |&other| other != self && kind(other) == kind(self))
+    }
+
     /// Whether a real machine turns `sysreq.n` of it into an instruction of its own, which takes
     /// [`Native::arity`] cells off the stack whatever the count says.
     pub const fn is_inlined(self) -> bool {

@@ -253,6 +253,17 @@ impl Op {
         matches!(self, Op::AddrPri | Op::AddrAlt) || Op::PUSH_ADDRESSES.contains(&self)
     }
 
+    /// The other opcodes of its class with the same kinds of operand.
+    pub fn siblings(self) -> impl Iterator<Item = Op> {
+        let is_alike =
+            move |other: &Op| other.class() == self.class() && other.operands() == self.operands();
+        Op::ALL
+            .iter()
+            .copied()
+            .filter(is_alike)
+            .filter(move |&other| other != self)
+    }
+
     /// Whether control can go on to the next instruction.
     pub const fn falls_through(self) -> bool {
         !matches!(self, Op::Jump | Op::Switch | Op::Retn)

@@ -91,6 +91,14 @@ pub struct CaseTable {
 }
 
 impl CaseTable {
+    /// Its cases in ascending order, with only the first of any that share a value.
+    pub fn ascending(&self) -> Vec<(i32, Label)> {
+        let mut cases = self.cases.clone();
+        cases.sort_by_key(|case| case.0);
+        cases.dedup_by_key(|case| case.0);
+        cases
+    }
+
     /// Every target, the default first.
     pub fn targets(&self) -> impl Iterator<Item = Label> {
         std::iter::once(self.default).chain(self.cases.iter().map(|case| case.1))

@@ -121,18 +121,10 @@ impl Value {
             return Value::UNDEFINED;
         };
         match operators::float(native, first, second) {
-            Some(result) if ![x, y].contains(&Value::SomeNan) || !gives_float(native) => {
+            Some(result) if ![x, y].contains(&Value::SomeNan) || !native.gives_float() => {
                 Number(result)
             }
             _ => Value::SomeNan,
         }
     }
-}
-
-fn gives_float(native: Native) -> bool {
-    use Native::*;
-    matches!(
-        native,
-        FloatAdd | FloatSub | FloatMul | FloatDiv | FloatMod | FloatAbs
-    )
 }
