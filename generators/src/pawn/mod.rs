@@ -1,1 +1,3 @@
 //! The language `pawn`.
+
+pub mod bytecode;

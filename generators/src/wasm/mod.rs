@@ -20,7 +20,7 @@ mod layout;
 mod operand;
 mod shapes;
 mod swarm;
-mod values;
+pub(crate) mod values;
 
 use crate::choices::Choices;
 use arbitrary::Unstructured;
