@@ -19,6 +19,8 @@ pub trait Language: Sized + Send + Sync + 'static {
     const UNIT: &str;
     /// Scales the time limit. Where all runs are short, less makes a hang cheaper to find.
     const PATIENCE: f64 = 1.0;
+    /// Whether one bug can have different lowest failing tiers, from one program to the next.
+    const TIERS_SHARE_BUGS: bool = true;
 
     /// What a file holds.
     type Case: Clone + Send + Sync;

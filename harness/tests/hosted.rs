@@ -211,7 +211,7 @@ fn what_does_not_repeat_is_flaky(host: &Host, scratch: &TempDir) -> Result<()> {
 fn a_failure_that_needs_earlier_cases_keeps_them(host: &Host, scratch: &TempDir) -> Result<()> {
     let summary = campaign(host, vec![tester(host, "", &["second"], scratch)?], scratch)?;
     let finding = &summary.totals.findings[0];
-    assert_eq!((finding.status, finding.first_case), (Status::New, 1));
+    assert_eq!((finding.status, finding.first_case), (Status::New, Some(1)));
     assert!(
         summary
             .folder

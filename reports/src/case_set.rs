@@ -27,6 +27,14 @@ impl CaseSet {
         self.0.iter().map(|&(start, end)| start..end)
     }
 
+    /// The lowest number, from this one on, that it lacks.
+    pub fn first_missing(&self, from: u64) -> u64 {
+        let range = self.0.get(self.0.partition_point(|range| range.1 <= from));
+        range
+            .filter(|range| range.0 <= from)
+            .map_or(from, |range| range.1)
+    }
+
     /// How many cases it holds.
     pub fn count(&self) -> u64 {
         self.ranges().map(|range| range.end - range.start).sum()

@@ -1,26 +1,14 @@
 //! A campaign's folder on disk.
 
-use crate::{Entry, FORMAT_VERSION, Finding, Manifest, Totals, tables};
-use std::error::Error;
-use std::fs::{self, File};
+use crate::files::{Attempt, DRAFT, Keep, Result, at, replace, sync_folder};
+use crate::{Entry, FORMAT_VERSION, Finding, Manifest, Totals, markdown, page, tables};
+use std::fs::{self, File, TryLockError};
 use std::io::{BufRead, BufReader, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-const MANIFEST: &str = "campaign.toml";
-const JOURNAL: &str = "journal";
-const FINDINGS: &str = "findings";
-
-/// A file of a campaign that cannot be read or written.
-#[derive(Debug, thiserror::Error)]
-#[error("{}: {cause}", path.display())]
-pub struct FolderError {
-    /// The file or folder.
-    pub path: PathBuf,
-    /// What went wrong.
-    pub cause: String,
-}
-
-type Result<T> = std::result::Result<T, FolderError>;
+pub(crate) const MANIFEST: &str = "campaign.toml";
+pub(crate) const JOURNAL: &str = "journal";
+pub(crate) const FINDINGS: &str = "findings";
 
 /// The part of a manifest that no format will change.
 #[derive(serde::Deserialize)]
@@ -28,52 +16,43 @@ struct Header {
     format: u32,
 }
 
-/// Does something with a path, which any error then names.
-fn at<T>(
-    path: &Path,
-    act: impl FnOnce(&Path) -> std::result::Result<T, Box<dyn Error>>,
-) -> Result<T> {
-    act(path).map_err(|cause| FolderError {
-        path: path.into(),
-        cause: cause.to_string(),
-    })
-}
-
 /// The folder of a running campaign. It is whole after every call, and between them.
 #[derive(Debug)]
 pub struct Folder {
     path: PathBuf,
+    /// Locked, so that no second campaign writes here.
     journal: File,
+    manifest: Manifest,
     totals: Totals,
 }
 
 impl Folder {
     /// Starts a campaign in a folder that is empty or does not exist.
     pub fn create(path: &Path, manifest: &Manifest) -> Result<Folder> {
-        at(path, |path| {
-            fs::create_dir_all(path)?;
-            if path.join(MANIFEST).exists() {
+        let check = |path: &Path| {
+            if Self::holds_campaign(path) {
                 return Err("it holds an earlier campaign; choose another folder".into());
             }
-            match fs::read_dir(path)?.next() {
-                Some(_) => Err("it is not empty; choose a new or empty folder".into()),
-                None => Ok(()),
+            // A start that was killed leaves at most these.
+            let draft = Path::new(MANIFEST).with_added_extension(DRAFT);
+            for entry in fs::read_dir(path)? {
+                let (name, length) =
+                    entry.and_then(|it| Ok((it.file_name(), it.metadata()?.len())))?;
+                if name != draft && (name != JOURNAL || length > 0) {
+                    return Err("it is not empty; choose a new or empty folder".into());
+                }
             }
-        })?;
-        // Of two campaigns that both saw the folder empty, only one gets past this.
-        at(&path.join(MANIFEST), |path| {
-            let text = toml::to_string(manifest)?;
-            let mut file = File::create_new(path)?;
-            file.write_all(text.as_bytes())?;
-            Ok(file.sync_all()?)
-        })?;
-        let folder = Folder {
-            path: path.into(),
-            journal: at(&path.join(JOURNAL), |path| Ok(File::create_new(path)?))?,
-            totals: Totals::default(),
+            Ok(())
         };
-        folder.write_tables()?;
-        Ok(folder)
+        at(path, |path| {
+            fs::create_dir_all(path)
+                .map_err(Into::into)
+                .and_then(|()| check(path))
+        })?;
+        let journal = lock_journal(path)?;
+        // Another campaign may have come and gone since.
+        at(path, check)?;
+        Self::start(path, journal, manifest, Totals::default())
     }
 
     /// Starts a campaign in the first of `parent/1`, `parent/2`, ... that does not exist.
@@ -93,35 +72,69 @@ impl Folder {
         Self::create(&path, manifest)
     }
 
-    /// Reads a campaign, which may be running or may have been killed in mid-line.
-    pub fn read(path: &Path) -> Result<(Manifest, Totals)> {
-        let manifest = at(&path.join(MANIFEST), |path| {
+    /// Goes on with a campaign, which has to be the one that `manifest` describes but for its limits.
+    pub fn resume(path: &Path, manifest: &Manifest) -> Result<Folder> {
+        let earlier = Self::manifest_of(path)?;
+        at(path, |_| match earlier.mismatch(manifest) {
+            _ if earlier.merged.is_some() => Err("it is a report, which cannot be resumed".into()),
+            Some(mismatch) => Err(format!("it holds another campaign\n{mismatch}").into()),
+            None => Ok(()),
+        })?;
+        let journal = lock_journal(path)?;
+        let totals = at(&path.join(JOURNAL), |path| {
+            let (totals, whole_length) = read_journal(path)?;
+            journal.set_len(whole_length)?;
+            Ok(totals)
+        })?;
+        Self::start(path, journal, manifest, totals)
+    }
+
+    fn start(path: &Path, journal: File, manifest: &Manifest, totals: Totals) -> Result<Folder> {
+        replace(&path.join(MANIFEST), Keep::Durably, || {
+            Ok(toml::to_string(manifest)?.into())
+        })?;
+        sync_folder(path)?;
+        let folder = Folder {
+            path: path.into(),
+            journal,
+            manifest: manifest.clone(),
+            totals,
+        };
+        folder.publish().map(|()| folder)
+    }
+
+    /// Whether a campaign has been started there.
+    pub fn holds_campaign(path: &Path) -> bool {
+        path.join(MANIFEST).exists()
+    }
+
+    /// Reads what a campaign was asked to do.
+    pub fn manifest_of(path: &Path) -> Result<Manifest> {
+        at(&path.join(MANIFEST), |path| {
             let text = fs::read_to_string(path)?;
             if toml::from_str::<Header>(&text)?.format > FORMAT_VERSION {
                 return Err("a later release of tierdiff wrote it".into());
             }
             Ok(toml::from_str(&text)?)
-        })?;
-        let totals = at(&path.join(JOURNAL), |path| {
-            let mut journal = BufReader::new(File::open(path)?);
-            let (mut totals, mut line) = (Totals::default(), Vec::new());
-            for number in 1_u64.. {
-                line.clear();
-                journal.read_until(b'\n', &mut line)?;
-                if !line.ends_with(b"\n") {
-                    break;
-                }
-                let entry = serde_json::from_slice(&line);
-                totals.apply(&entry.map_err(|error| format!("entry {number}: {error}"))?);
-            }
-            Ok(totals)
-        })?;
-        Ok((manifest, totals))
+        })
+    }
+
+    /// Reads a campaign, which may be running or may have been killed in mid-line.
+    pub fn read(path: &Path) -> Result<(Manifest, Totals)> {
+        Ok((
+            Self::manifest_of(path)?,
+            at(&path.join(JOURNAL), read_journal)?.0,
+        ))
     }
 
     /// Where it is.
     pub fn path(&self) -> &Path {
         &self.path
+    }
+
+    /// What it was asked to do.
+    pub fn manifest(&self) -> &Manifest {
+        &self.manifest
     }
 
     /// The sum of its journal.
@@ -136,55 +149,104 @@ impl Folder {
 
     /// Writes a finding's files, given by name, and only then the entry that points at them.
     pub fn add_finding(&mut self, finding: Finding, files: &[(String, Vec<u8>)]) -> Result<()> {
-        let folder = self.path.join(FINDINGS).join(&finding.id);
+        let findings = self.path.join(FINDINGS);
+        let folder = findings.join(&finding.id);
         at(&folder, |path| Ok(fs::create_dir_all(path)?))?;
         for (name, contents) in files {
-            replace(&folder.join(name), || Ok(contents.clone()), true)?;
+            replace(&folder.join(name), Keep::Durably, || Ok(contents.clone()))?;
         }
-        self.append(&Entry::Finding(finding))?;
-        self.sync()
+        [&folder, &findings, &self.path]
+            .into_iter()
+            .try_for_each(|path| sync_folder(path))?;
+        self.append(&[Entry::Finding(finding)])
     }
 
-    /// Adds a line to the journal, and brings the tables up to date.
-    pub fn append(&mut self, entry: &Entry) -> Result<()> {
-        at(&self.path.join(JOURNAL), |_| {
-            let mut line = serde_json::to_vec(entry)?;
-            line.push(b'\n');
-            Ok(self.journal.write_all(&line)?)
-        })?;
-        self.totals.apply(entry);
-        self.write_tables()
+    /// Takes back a provisional finding, and then its files.
+    pub fn withdraw(&mut self, id: &str) -> Result<()> {
+        self.append(&[Entry::Withdrawn(id.into())])?;
+        // Files that no entry points at do no harm, and the user may have moved them.
+        let _ = fs::remove_dir_all(self.path.join(FINDINGS).join(id));
+        Ok(())
     }
 
-    /// Waits until the journal would survive a power cut.
-    pub fn sync(&self) -> Result<()> {
+    /// Adds lines to the journal, durably, and brings all that derives from it up to date.
+    pub fn append(&mut self, entries: &[Entry]) -> Result<()> {
         at(&self.path.join(JOURNAL), |_| {
+            let mut lines = Vec::new();
+            for entry in entries {
+                serde_json::to_writer(&mut lines, entry)?;
+                lines.push(b'\n');
+            }
+            self.journal.write_all(&lines)?;
             Ok(self.journal.sync_data()?)
-        })
+        })?;
+        entries.iter().for_each(|entry| self.totals.apply(entry));
+        self.publish()
     }
 
-    fn write_tables(&self) -> Result<()> {
-        let (path, totals) = (&self.path, &self.totals);
-        let (summary, findings) = (|| tables::summary(totals), || tables::findings(totals));
-        replace(&path.join("summary.csv"), summary, false)?;
-        replace(&path.join("findings.csv"), findings, false)
+    fn publish(&self) -> Result<()> {
+        let Folder {
+            path,
+            manifest,
+            totals,
+            ..
+        } = self;
+        let write = |name, contents: &dyn Fn() -> Attempt<_>| {
+            replace(&path.join(name), Keep::Derived, contents)
+        };
+        write("summary.csv", &|| Ok(tables::summary(totals)?))?;
+        write("findings.csv", &|| Ok(tables::findings(totals)?))?;
+        write("summary.md", &|| {
+            Ok(markdown::Summary { manifest, totals }.to_string().into())
+        })?;
+        write("index.html", &|| {
+            Ok(page::render(path, manifest, totals).into())
+        })
     }
 }
 
-/// Writes a file so that a reader sees all of the old contents or all of the new.
-fn replace(
-    path: &Path,
-    contents: impl FnOnce() -> csv::Result<Vec<u8>>,
-    durable: bool,
-) -> Result<()> {
-    let draft = path.with_added_extension("part");
-    let written = at(path, |path| {
-        let mut file = File::create(&draft)?;
-        file.write_all(&contents()?)?;
-        if durable {
-            file.sync_data()?;
+fn lock_journal(folder: &Path) -> Result<File> {
+    at(&folder.join(JOURNAL), |path| {
+        let journal = File::options().create(true).append(true).open(path)?;
+        match journal.try_lock() {
+            Err(TryLockError::WouldBlock) => Err("a campaign is still writing to it".into()),
+            // Some file systems of clusters have no locks.
+            Ok(()) | Err(TryLockError::Error(_)) => Ok(journal),
         }
-        Ok(fs::rename(&draft, path)?)
-    });
-    written.inspect_err(|_| drop(fs::remove_file(&draft)))
+    })
+}
+
+/// The sum of a journal, and its length without a last line that a kill or a power cut tore.
+fn read_journal(path: &Path) -> Attempt<(Totals, u64)> {
+    let mut journal = BufReader::new(File::open(path)?);
+    let (mut totals, mut line, mut whole_length) = (Totals::default(), Vec::new(), 0);
+    for number in 1_u64.. {
+        line.clear();
+        journal.read_until(b'\n', &mut line)?;
+        // A block that never reached the disk reads as zeros.
+        if !line.ends_with(b"\n") || (line.contains(&0) && journal.fill_buf()?.is_empty()) {
+            break;
+        }
+        let entry = serde_json::from_slice(&line)
+            .map_err(Into::into)
+            .and_then(checked);
+        totals.apply(&entry.map_err(|error| format!("entry {number}: {error}"))?);
+        whole_length += line.len() as u64;
+    }
+    Ok((totals, whole_length))
+}
+
+/// A folder from elsewhere must not make us read, write or link to files outside it.
+fn checked(entry: Entry) -> Attempt<Entry> {
+    let is_plain = |name: &str| {
+        let fits = |c: char| c.is_ascii_alphanumeric() || "-_.".contains(c);
+        !name.is_empty() && !name.starts_with('.') && name.chars().all(fits)
+    };
+    if let Entry::Finding(Finding { id, reproducer, .. }) = &entry {
+        let name = reproducer.strip_prefix(&Folder::finding_file(id, ""));
+        if !is_plain(id) || !name.is_some_and(is_plain) {
+            return Err("a finding's files are not in its folder".into());
+        }
+    }
+    Ok(entry)
 }

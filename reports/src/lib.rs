@@ -6,17 +6,28 @@
 #![forbid(unsafe_code)]
 
 mod case_set;
+mod files;
 mod folder;
 mod journal;
+mod known;
 mod manifest;
 mod markdown;
+mod merge;
+mod page;
+mod shard;
 mod tables;
 mod verdict;
 
 pub use case_set::CaseSet;
-pub use folder::{Folder, FolderError};
-pub use journal::{Batch, Entry, Finding, FunctionCounts, Status, TierTotals, Totals};
-pub use manifest::{EngineRecord, FORMAT_VERSION, Manifest, TierRecord};
-pub use markdown::{Group, Report};
+pub use files::FileError;
+pub use folder::Folder;
+pub use journal::{
+    Batch, Entry, Fate, Finding, FunctionCounts, Replay, Sample, Status, TierTotals, Totals,
+};
+pub use known::KnownBug;
+pub use manifest::{EngineRecord, FORMAT_VERSION, Manifest, Merged, TierRecord};
+pub use markdown::{Group, Report, quotable};
+pub use merge::merge;
+pub use shard::{BadShard, Shard};
 pub use tables::{table as csv_table, text as csv_text};
 pub use verdict::{Counts, Verdict};

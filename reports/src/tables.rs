@@ -43,7 +43,9 @@ pub(crate) fn findings(totals: &Totals) -> csv::Result<Vec<u8>> {
             finding.status.to_string(),
             text(&finding.signature),
             totals.hits(finding).to_string(),
-            finding.first_case.to_string(),
+            finding
+                .first_case
+                .map_or(String::new(), |case| case.to_string()),
             format!("{:.3}", finding.first_cpu_seconds),
             text(&finding.reproducer),
             finding.oracle_suspected.to_string(),

@@ -33,6 +33,11 @@ impl Verdict {
         Self::Inconclusive,
     ];
 
+    /// Whether it proves anything.
+    pub fn is_judged(self) -> bool {
+        self == Self::Agree || self.is_bad()
+    }
+
     /// Whether it points at a bug.
     pub fn is_bad(self) -> bool {
         matches!(self, Self::Wrong | Self::Crash | Self::Timeout)

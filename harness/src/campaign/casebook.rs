@@ -9,6 +9,9 @@ use std::time::Duration;
 /// The share of a campaign's CPU time that may go into checking hits that look like known bugs.
 const AUDIT_SHARE: f64 = 0.08;
 
+/// Each shape that is kept slows the look-up for every hit, and only saves a reduction.
+const MOST_SHAPES: usize = 1024;
+
 /// Where and how something fails.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Heading {
@@ -25,12 +28,14 @@ pub(super) struct Casebook {
     shapes: HashMap<Heading, Vec<(Shape, String)>>,
     /// The signature of each minimal program so far, with the id of its finding.
     signatures: Vec<(Signature, String)>,
+    /// The bugs of earlier campaigns, but for those that are gone.
+    known: Vec<Signature>,
     audit_time: Duration,
 }
 
 impl Casebook {
     pub fn learn(&mut self, heading: &Heading, shape: Shape, id: &str) {
-        if self.identify(heading, &shape).is_none() {
+        if self.identify(heading, &shape).is_none() && self.under(heading).count() < MOST_SHAPES {
             let shapes = self.shapes.entry(heading.clone()).or_default();
             shapes.push((shape, id.into()));
         }
@@ -78,6 +83,20 @@ impl Casebook {
             self.signatures.push((signature.clone(), signature.id()));
         }
         known
+    }
+
+    /// Enters a finding from before the campaign was resumed.
+    pub fn recall(&mut self, signature: Signature, id: &str) {
+        self.signatures.push((signature, id.into()));
+    }
+
+    pub fn add_known(&mut self, signature: Signature) {
+        self.known.push(signature);
+    }
+
+    /// Whether an earlier campaign has reported this bug.
+    pub fn is_known(&self, signature: &Signature) -> bool {
+        self.known.iter().any(|known| known.is_same_bug(signature))
     }
 
     /// Whether there is time to make sure that a resemblance does not hide another bug.

@@ -1,15 +1,12 @@
 //! A finding's folder: its cases, its report, and what shows it without tierdiff.
 
 use super::ledger::Ledger;
-use super::triage::Suspect;
+use super::triage::{Origin, Suspect};
 use crate::minimize::{Reducer, SIGNATURE_VERSION, Signature, Symptom};
 use crate::{Culprit, Judgement, Language, Tester, Trial, Verdict};
 use anyhow::Result;
 use std::sync::Arc;
-use tierdiff_reports::{Finding, Folder, Report, Status};
-
-/// A program that is longer than this is left out of the report, and only lies beside it.
-const MAX_QUOTED_BYTES: usize = 8 << 10;
+use tierdiff_reports::{Finding, Folder, Group, Report, Status, quotable};
 
 /// All that goes into a finding.
 pub(super) struct Exhibit<'a, L: Language> {
@@ -23,7 +20,6 @@ pub(super) struct Exhibit<'a, L: Language> {
     pub culprit: Option<Culprit>,
     /// The cases that have to run before it.
     pub history: &'a [Arc<Trial<L>>],
-    pub is_flaky: bool,
     /// Whether two families of engines agree against the oracle.
     pub oracle_suspected: bool,
 }
@@ -36,7 +32,7 @@ impl<L: Language> Exhibit<'_, L> {
             return Ok(id);
         }
         let first_cpu_seconds = ledger.cpu_time().as_secs_f64();
-        let (tester, number) = (self.tester, self.suspect.number);
+        let (tester, status) = (self.tester, self.status(ledger));
         let (trial, judgements) = self
             .minimal
             .unwrap_or((&self.suspect.trial, &self.suspect.judgements));
@@ -67,12 +63,14 @@ impl<L: Language> Exhibit<'_, L> {
             to_run = vec![format!("minimal.{extension}")];
             files.push((to_run[0].clone(), text));
         }
+        let mut own_command = None;
         if self.history.is_empty()
-            && !self.is_flaky
+            && !self.signature.is_flaky
             && !ledger.is_interrupted()
             && let Some(standalone) = tester.standalone(trial, lowest.tier)?
         {
             let command = shlex::try_join(standalone.command.iter().map(String::as_str))?;
+            own_command = Some(command.clone());
             sections.push(("To see it without tierdiff, in this folder", command));
             let script = standalone.files.first().map(|(_, contents)| contents);
             let script = script.filter(|&script| files.iter().all(|(_, other)| other != script));
@@ -82,7 +80,7 @@ impl<L: Language> Exhibit<'_, L> {
         let engine = tester.record();
         let words = to_run.iter().chain(&engine.arguments).map(String::as_str);
         let command = shlex::try_join(["tierdiff", "run"].into_iter().chain(words))?;
-        sections.push(("To see it with tierdiff, in this folder", command));
+        sections.push(("To see it with tierdiff, in this folder", command.clone()));
         let found_under = self.suspect.tester.settings();
         if let Some(settings) = found_under.filter(|_| found_under != tester.settings()) {
             sections.push(("The settings of the original case", settings.into()));
@@ -101,33 +99,50 @@ impl<L: Language> Exhibit<'_, L> {
                 Symptom::Timeout => Verdict::Timeout,
                 _ => Verdict::Wrong,
             },
-            status: if self.is_flaky {
-                Status::Flaky
-            } else {
-                Status::New
-            },
+            status,
             signature_version: SIGNATURE_VERSION,
-            first_case: number,
+            first_case: match self.suspect.origin {
+                Origin::Generated(number) => Some(number),
+                Origin::Known(_) => None,
+            },
             first_cpu_seconds,
             reproducer: Folder::finding_file(&id, &to_run[to_run.len() - 1]),
             oracle_suspected: self.oracle_suspected || tester.oracle_is_at_fault(trial, lowest)?,
+            account: tester
+                .groups(trial, judgements)
+                .iter()
+                .map(Group::to_string)
+                .collect(),
+            command: own_command.unwrap_or(command),
+            provisional: ledger.is_interrupted(),
         };
-        let groups = tester.groups(trial, judgements);
         let report = Report {
             finding: &finding,
             engine: &engine,
-            groups,
             sections,
         };
         files.push(("report.md".into(), report.to_string().into()));
         ledger.add_finding(finding, &files)?;
         Ok(id)
     }
+
+    fn status(&self, ledger: &Ledger<'_>) -> Status {
+        let Exhibit {
+            signature, suspect, ..
+        } = self;
+        // A reproducer may reduce further than it once did, and so get another signature.
+        let is_replayed =
+            matches!(suspect.origin, Origin::Known(it) if it.symptom == signature.symptom);
+        if is_replayed || ledger.casebook().is_known(signature) {
+            Status::Known
+        } else if signature.is_flaky {
+            Status::Flaky
+        } else {
+            Status::New
+        }
+    }
 }
 
 fn quote(heading: &'static str, contents: &[u8]) -> Option<(&'static str, String)> {
-    let text = str::from_utf8(contents)
-        .ok()
-        .filter(|text| !text.contains('\0'))?;
-    (text.len() <= MAX_QUOTED_BYTES).then(|| (heading, text.into()))
+    Some((heading, quotable(contents)?.into()))
 }

@@ -1,13 +1,17 @@
 //! The way of one case through the engines of one language.
 
-use super::ledger::{Ledger, TierResult};
-use super::triage::Suspect;
-use crate::{Judgement, Language, Model, Reference, Tester, Trial};
+use super::ledger::{CaseResult, Ledger, TierResult};
+use super::triage::{Origin, Suspect};
+use crate::minimize::Reducer;
+use crate::{EngineSpec, Judgement, Language, Model, Reference, Tester, Trial};
 use anyhow::{Context, Result, bail};
 use std::hash::Hasher;
 use std::sync::Arc;
 use std::time::Duration;
-use tierdiff_reports::{EngineRecord, Verdict};
+use tierdiff_reports::{EngineRecord, KnownBug, Sample, Verdict};
+
+/// The operators of one case in this many are counted.
+const SAMPLING: u64 = 17;
 
 /// A language with its engines. Each case goes to all of them.
 pub struct Lineup<L: Language> {
@@ -15,6 +19,8 @@ pub struct Lineup<L: Language> {
     pub testers: Vec<Tester<L>>,
     /// The generator's options.
     pub options: L::Options,
+    /// How the user named the engines, for [`Language::read_for`].
+    pub specs: Vec<EngineSpec>,
 }
 
 impl<L: Language> Lineup<L> {
@@ -23,7 +29,11 @@ impl<L: Language> Lineup<L> {
         Tester::team_up(&mut testers);
         let narrow = |options, tester: &Tester<L>| L::intersect(&options, tester.options());
         let options = testers.iter().fold(L::Options::default(), narrow);
-        Lineup { testers, options }
+        Lineup {
+            testers,
+            options,
+            specs: Vec::new(),
+        }
     }
 }
 
@@ -44,10 +54,13 @@ pub trait Lane: Sync {
     /// Leaves each of its engines one of this many equal parts of the memory.
     fn share_memory(&self, parts: usize);
 
-    /// Returns a result for each tier of each of [`Self::engines`], in order.
+    /// Takes note of earlier findings, and replays the known bugs.
     #[doc(hidden)]
-    fn run_case(&self, number: u64, choices: &[u8], ledger: &Ledger<'_>)
-    -> Result<Vec<TierResult>>;
+    fn prepare(&self, known: &[KnownBug], ledger: &Ledger<'_>) -> Result<()>;
+
+    /// Runs a generated case on every tier.
+    #[doc(hidden)]
+    fn run_case(&self, number: u64, choices: &[u8], ledger: &Ledger<'_>) -> Result<CaseResult>;
 }
 
 impl<L: Language> Lane for Lineup<L> {
@@ -71,12 +84,11 @@ impl<L: Language> Lane for Lineup<L> {
         self.testers.iter().for_each(|it| it.share_memory(parts));
     }
 
-    fn run_case(
-        &self,
-        number: u64,
-        choices: &[u8],
-        ledger: &Ledger<'_>,
-    ) -> Result<Vec<TierResult>> {
+    fn prepare(&self, known: &[KnownBug], ledger: &Ledger<'_>) -> Result<()> {
+        self.recall(known, ledger)
+    }
+
+    fn run_case(&self, number: u64, choices: &[u8], ledger: &Ledger<'_>) -> Result<CaseResult> {
         let case = L::generate(choices, &self.options)?;
         // The choices depend on the campaign's seed and the case's number alone, and so does this.
         let mut seed = fnv::FnvHasher::default();
@@ -102,7 +114,7 @@ impl<L: Language> Lane for Lineup<L> {
                 tester,
                 trial,
                 judgements,
-                number,
+                origin: Origin::Generated(number),
             });
         }
 
@@ -113,7 +125,17 @@ impl<L: Language> Lane for Lineup<L> {
             let hits = std::iter::once(hits).chain(std::iter::repeat_with(Vec::new));
             results.extend(suspect.judgements.into_iter().zip(hits).map(result));
         }
-        Ok(results)
+        let is_sampled = number.is_multiple_of(SAMPLING)
+            && results.iter().all(|it: &TierResult| it.verdict.is_judged());
+        let operators = is_sampled.then(|| L::Reducer::shape(&case).operators);
+        let sample = operators.map(|operators| Sample {
+            cases: 1,
+            operators: operators.into_iter().map(|it| (it, 1)).collect(),
+        });
+        Ok(CaseResult {
+            tiers: results,
+            sample,
+        })
     }
 }
 

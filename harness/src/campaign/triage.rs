@@ -25,7 +25,16 @@ pub(super) struct Suspect<'a, L: Language> {
     pub tester: &'a Tester<L>,
     pub trial: Arc<Trial<L>>,
     pub judgements: Vec<Judgement<L>>,
-    pub number: u64,
+    pub origin: Origin<'a>,
+}
+
+/// Where a case came from.
+#[derive(Clone, Copy)]
+pub(super) enum Origin<'a> {
+    /// It is the generator's case with this number.
+    Generated(u64),
+    /// It is the reproducer of this bug.
+    Known(&'a Signature),
 }
 
 /// A [`Suspect`] under examination.
@@ -129,7 +138,7 @@ impl<L: Language> Inquiry<'_, '_, '_, L> {
         };
         let resembled = ledger.casebook().resembling(&heading, &lead.instructions);
         if resembled.is_some() {
-            let campaign_time = ledger.cpu_time();
+            let campaign_time = ledger.cpu_time_since_start();
             if !ledger.casebook().can_audit(campaign_time) {
                 return Ok(resembled);
             }
@@ -275,29 +284,20 @@ impl<L: Language> Inquiry<'_, '_, '_, L> {
             tester, judgements, ..
         } = &*self.suspect;
         let name = |&tier: &usize| tester.tier(judgements[tier].tier).name.clone();
-        let mut signature = Signature {
-            language: L::NAME,
-            engine: tester.name().into(),
-            tiers: tiers.iter().map(name).collect(),
-            symptom: symptom.clone(),
-            shape: None,
-            rewrite: None,
-            marks: Vec::new(),
-        };
+        let names = tiers.iter().map(name).collect();
+        let mut signature = Signature::coarse::<L>(tester.name(), names, symptom.clone());
         if self.ledger.knows(&signature.id()) {
             return Ok(Some(signature.id()));
         }
         let Some(recurrence) = self.recurrence(tiers[0])? else {
             return Ok(None);
         };
-        let is_flaky = matches!(*recurrence, Recurrence::Never);
-        signature.marks.extend(is_flaky.then(|| "flaky".into()));
+        signature.is_flaky = matches!(*recurrence, Recurrence::Never);
         let history = match &*recurrence {
             Recurrence::After(history) => &history[..],
             _ => &[],
         };
         let exhibit = Exhibit {
-            is_flaky,
             history,
             ..self.exhibit(signature)
         };
@@ -312,7 +312,6 @@ impl<L: Language> Inquiry<'_, '_, '_, L> {
             tester: self.suspect.tester,
             culprit: None,
             history: &[],
-            is_flaky: false,
             oracle_suspected: self.oracle_suspected,
         }
     }

@@ -2,6 +2,7 @@
 
 use super::selection::{Openings, Selection};
 use super::{engines, exec, generate, minimize, run};
+use crate::minimize::Signature;
 use crate::wasm::Wasm;
 use crate::{EngineSpec, Lane, Language, Lineup, Setup};
 use anyhow::{Context, Result};
@@ -25,6 +26,8 @@ pub(crate) trait Frontend: Sync {
     fn name(&self) -> &'static str;
     fn extensions(&self) -> &'static [&'static str];
     fn recognises(&self, file: &Path) -> bool;
+    /// Whether both are signatures of this language, and of one bug.
+    fn is_same_bug(&self, left: &str, right: &str) -> bool;
     fn tier_names(&self, spec: &EngineSpec, setup: &Setup) -> Result<Vec<String>>;
     /// `None` if none of the engines works with this language.
     fn lane(&self, selection: &Selection, openings: &mut Openings)
@@ -49,6 +52,11 @@ impl<L: Language> Frontend for L {
 
     fn recognises(&self, file: &Path) -> bool {
         L::recognises(file)
+    }
+
+    fn is_same_bug(&self, left: &str, right: &str) -> bool {
+        let both = || Some((Signature::parse::<L>(left)?, Signature::parse::<L>(right)?));
+        both().is_some_and(|(left, right)| left.is_same_bug(&right))
     }
 
     fn tier_names(&self, spec: &EngineSpec, setup: &Setup) -> Result<Vec<String>> {

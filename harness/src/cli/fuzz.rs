@@ -2,29 +2,27 @@
 
 use super::frontend::{self, Frontend};
 use super::progress::Display;
-use super::selection::{EngineArguments, Openings, none_runs};
-use super::{FOUND, NOTHING_FOUND, notify};
-use crate::{Campaign, Host, Summary, Verdict};
+use super::selection::{EngineArguments, Openings, Selection, none_runs};
+use super::{cluster, notify, summary};
+use crate::{Campaign, Host, Lane, Verdict};
 use anyhow::{Context, Result, ensure};
-use clap::value_parser;
+use clap::{Parser, value_parser};
 use std::hash::{BuildHasher, RandomState};
 use std::io::Write;
 use std::path::PathBuf;
 use std::time::Duration;
+use tierdiff_reports::{Fate, Folder, KnownBug, Manifest, Shard};
 
 const DEFAULT_TIME: Duration = Duration::from_secs(30);
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
-    /// The languages [default: all that the engines have]
-    #[arg(long, value_name = "L,...", value_delimiter = ',', value_parser = frontend::named)]
-    lang: Vec<&'static dyn Frontend>,
     #[command(flatten)]
-    engines: EngineArguments,
+    subject: Subject,
     /// How long to run, as in 90s, 10m or 8h [default: 30s]
     #[arg(long, conflicts_with = "cases", value_parser = parse_time)]
     time: Option<Duration>,
-    /// How many cases to run in each language
+    /// How many cases to run in each language, over all shards
     #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..))]
     cases: Option<u64>,
     /// Fixes the cases [default: a fresh one]
@@ -36,9 +34,61 @@ pub(super) struct Arguments {
     /// A new or empty folder for the results [default: the next free tierdiff-out/N]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
+    /// Run only every Nth case, from case I on [default: as a Slurm array or an indexed Kubernetes job has it]
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
+    /// Go on with the campaign in the --out folder, if there is one
+    #[arg(long, requires = "out")]
+    resume: bool,
+}
+
+// What is tested. A campaign records these arguments, so that `--resume` can do without them.
+#[derive(Parser)]
+#[command(no_binary_name = true)]
+#[group(skip)]
+struct Subject {
+    /// The languages [default: all that the engines have]
+    #[arg(long, value_name = "L,...", value_delimiter = ',', value_parser = frontend::named)]
+    lang: Vec<&'static dyn Frontend>,
+    #[command(flatten)]
+    engines: EngineArguments,
+    /// A findings.csv whose bugs are no news; may be repeated
+    #[arg(long, value_name = "FILE")]
+    known: Vec<PathBuf>,
     /// Keep failing cases as they are; findings then go by tiers and symptom alone
     #[arg(long)]
     no_minimize: bool,
+}
+
+impl Subject {
+    fn words(&self) -> Vec<String> {
+        let mut words = Vec::from_iter(self.lang.iter().map(|it| format!("--lang={}", it.name())));
+        words.extend(self.engines.words());
+        words.extend(
+            self.known
+                .iter()
+                .map(|it| format!("--known={}", it.display())),
+        );
+        words.extend(self.no_minimize.then(|| "--no-minimize".into()));
+        words
+    }
+
+    /// With each option that is not given as an earlier run had it.
+    fn or_as_in(self, earlier: &Manifest) -> Result<Subject> {
+        let mut words = self.words();
+        let option = |word: &str| word.split('=').next().map(String::from);
+        let given = Vec::from_iter(words.iter().map(|word| option(word)));
+        words.extend(
+            earlier
+                .arguments
+                .iter()
+                .filter(|word| !given.contains(&option(word)))
+                .cloned(),
+        );
+        Subject::try_parse_from(words)
+            .ok()
+            .context("the arguments in its campaign.toml are not those of `fuzz`")
+    }
 }
 
 /// A bare number is seconds.
@@ -52,104 +102,112 @@ fn parse_time(text: &str) -> Result<Duration> {
 }
 
 pub(super) fn main(arguments: Arguments, host: Host, output: &mut dyn Write) -> Result<u8> {
-    let selection = arguments.engines.select(host.clone())?;
+    let resumed = arguments
+        .out
+        .as_ref()
+        .filter(|out| arguments.resume && Folder::holds_campaign(out));
+    let earlier = resumed.map(|out| Folder::manifest_of(out)).transpose()?;
+    let mut campaign = plan(&arguments, earlier.as_ref())?;
+    let subject = match resumed.zip(earlier) {
+        Some((out, earlier)) => arguments
+            .subject
+            .or_as_in(&earlier)
+            .with_context(|| out.display().to_string())?,
+        None => arguments.subject,
+    };
+    campaign.arguments = subject.words();
+    campaign.minimizes = !subject.no_minimize;
+    for file in &subject.known {
+        campaign.known.extend(KnownBug::read_all(file)?);
+    }
+    let lanes = open_lanes(&subject.lang, &subject.engines.select(host.clone())?)?;
+
+    host.interrupt_on_signals()?;
+    let lanes: Vec<_> = lanes.iter().map(Box::as_ref).collect();
+    let mut display = Display::new(&campaign);
+    let summary = campaign.run(&host, &lanes, &mut |progress| display.show(progress));
+    drop(display);
+    let summary = summary?;
+    if host.is_interrupted() {
+        notify(
+            "interrupted; the folder has every case that finished, and --resume goes on from there",
+        );
+    }
+    for (tier, example) in &summary.wasted {
+        notify(format_args!("note: on {tier}, {example}"));
+    }
+    let unchecked = summary
+        .totals
+        .replays
+        .values()
+        .filter(|fate| matches!(fate, Fate::Unchecked(_)));
+    if let count @ 1.. = unchecked.count() {
+        notify(format_args!(
+            "note: known bugs that could not be replayed: {count}; index.html says why"
+        ));
+    }
+    let status = summary::write(&summary.totals, &summary.folder, output)?;
+
+    let judged = || {
+        Verdict::ALL
+            .into_iter()
+            .filter(|verdict| verdict.is_judged())
+    };
+    let mut tiers = summary.totals.finished.tiers.iter();
+    let has_tested = tiers.any(|tier| judged().any(|verdict| tier.verdicts.of(verdict) > 0));
+    let has_no_share = campaign
+        .cases
+        .is_some_and(|all| campaign.shard.share_of(all) == 0);
+    ensure!(
+        has_tested || has_no_share || host.is_interrupted(),
+        "no case got a verdict that proves anything"
+    );
+    Ok(status)
+}
+
+/// Which cases are to run, and for how long.
+fn plan(arguments: &Arguments, earlier: Option<&Manifest>) -> Result<Campaign> {
+    let shard = match arguments.shard.or(earlier.map(|it| it.shard)) {
+        Some(shard) => shard,
+        None => cluster::shard()?.unwrap_or_default(),
+    };
+    let seed = match arguments.seed.or(earlier.map(|it| it.seed)) {
+        Some(seed) => seed,
+        None if shard == Shard::default() => RandomState::new().hash_one(()) >> 32,
+        None => cluster::shared_seed().with_context(|| {
+            format!("shard {shard} needs --seed, with the same number for all the shards")
+        })?,
+    };
+    let mut campaign = Campaign::new(seed);
+    campaign.shard = shard;
+    (campaign.cases, campaign.time) = match (arguments.cases, arguments.time, earlier) {
+        (None, None, Some(Manifest { cases, seconds, .. })) => (
+            *cases,
+            seconds.map(Duration::try_from_secs_f64).transpose()?,
+        ),
+        (None, None, None) => (None, Some(DEFAULT_TIME)),
+        (cases, time, _) => (cases, time),
+    };
+    campaign.jobs = arguments.jobs.map_or(campaign.jobs, usize::from);
+    campaign.out.clone_from(&arguments.out);
+    campaign.resumes = arguments.resume;
+    Ok(campaign)
+}
+
+fn open_lanes(asked: &[&dyn Frontend], selection: &Selection) -> Result<Vec<Box<dyn Lane>>> {
     let (mut lanes, mut openings) = (Vec::new(), Openings::default());
     for language in frontend::LANGUAGES.iter() {
         let name = language.name();
-        if arguments.lang.is_empty() {
-            lanes.extend(language.lane(&selection, &mut openings)?);
-        } else if arguments.lang.iter().any(|other| other.name() == name) {
+        if asked.is_empty() {
+            lanes.extend(language.lane(selection, &mut openings)?);
+        } else if asked.iter().any(|other| other.name() == name) {
             let mut alone = Openings::default();
-            let lane = language.lane(&selection, &mut alone)?;
+            let lane = language.lane(selection, &mut alone)?;
             alone.settle()?;
             lanes.push(lane.with_context(|| none_runs(name))?);
         }
     }
     openings.settle()?;
     ensure!(!lanes.is_empty(), "the engines have no language to test");
-
-    let fresh_seed = || RandomState::new().hash_one(()) >> 32;
-    let mut campaign = Campaign::new(arguments.seed.unwrap_or_else(fresh_seed));
-    campaign.cases = arguments.cases;
-    campaign.time = arguments
-        .cases
-        .is_none()
-        .then(|| arguments.time.unwrap_or(DEFAULT_TIME));
-    campaign.jobs = arguments.jobs.map_or(campaign.jobs, usize::from);
-    campaign.out = arguments.out;
-    campaign.minimizes = !arguments.no_minimize;
-
-    host.interrupt_on_signals()?;
-    let lanes: Vec<_> = lanes.iter().map(Box::as_ref).collect();
-    let mut display = Display::new(&campaign, lanes.len());
-    let summary = campaign.run(&host, &lanes, &mut |progress| display.show(progress));
-    drop(display);
-    let summary = summary?;
-    if host.is_interrupted() {
-        notify("interrupted; the folder has every case that finished");
-    }
-    for (tier, example) in &summary.wasted {
-        notify(format_args!("note: on {tier}, {example}"));
-    }
-    write_table(&summary, output)?;
-    write_findings(&summary, output)?;
-
-    let judged = |v: &Verdict| *v == Verdict::Agree || v.is_bad();
-    let mut tiers = summary.totals.finished.tiers.iter();
-    let tested = tiers.any(|t| {
-        Verdict::ALL
-            .into_iter()
-            .filter(judged)
-            .any(|v| t.verdicts.of(v) > 0)
-    });
-    ensure!(
-        tested || host.is_interrupted(),
-        "no case got a verdict that proves anything"
-    );
-    Ok(match summary.totals.findings.is_empty() {
-        true => NOTHING_FOUND,
-        false => FOUND,
-    })
-}
-
-fn write_table(summary: &Summary, output: &mut dyn Write) -> Result<()> {
-    let mut heading = vec!["tier".to_owned()];
-    heading.extend(Verdict::ALL.map(|verdict| verdict.to_string()));
-    heading.extend(["proven".into(), "CPU s".into()]);
-    let mut rows = vec![heading];
-    for tier in &summary.totals.finished.tiers {
-        let mut row = vec![format!("{} {}:{}", tier.language, tier.engine, tier.tier)];
-        row.extend(Verdict::ALL.map(|verdict| tier.verdicts.of(verdict).to_string()));
-        row.push(tier.proven.map_or("no probe".into(), |n| n.to_string()));
-        row.push(format!("{:.1}", tier.cpu_seconds));
-        rows.push(row);
-    }
-    let width = |column: usize| rows.iter().map(|row| row[column].len()).max().unwrap_or(0);
-    for row in &rows {
-        write!(output, "{:1$}", row[0], width(0))?;
-        for (column, cell) in row.iter().enumerate().skip(1) {
-            write!(output, "  {cell:>0$}", width(column))?;
-        }
-        writeln!(output)?;
-    }
-    Ok(())
-}
-
-fn write_findings(summary: &Summary, output: &mut dyn Write) -> Result<()> {
-    let Summary { totals, folder, .. } = summary;
-    writeln!(
-        output,
-        "\n{} cases in {:.1} s ({:.1} CPU s); findings: {}; results in {}",
-        totals.finished.case_count(),
-        summary.elapsed.as_secs_f64(),
-        totals.finished.cpu_seconds,
-        totals.findings.len(),
-        folder.display(),
-    )?;
-    for finding in &totals.findings {
-        let report = folder.join(&finding.reproducer).with_file_name("report.md");
-        let (signature, hits) = (&finding.signature, totals.hits(finding));
-        writeln!(output, "  {signature}, hits: {hits}, {}", report.display())?;
-    }
-    Ok(())
+    Ok(lanes)
 }

@@ -1,6 +1,7 @@
 //! The command line. Each command has a file, and is written once for all languages.
 
 mod check;
+mod cluster;
 mod disasm;
 mod engines;
 mod exec;
@@ -10,15 +11,17 @@ mod fuzz;
 mod generate;
 mod minimize;
 mod progress;
+mod report;
 mod run;
 mod selection;
+mod summary;
 
 pub(crate) use frontend::Frontend;
 
 use crate::Host;
 use crate::process::os;
 use anyhow::Result;
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 use std::fmt::Display;
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -32,24 +35,46 @@ const FAILED: u8 = 2;
 #[command(name = "tierdiff", version, after_help = EXIT_STATUS)]
 enum Command {
     /// Run generated cases on every tier, and write the results to a folder
+    #[command(
+        after_help = "Example: tierdiff fuzz --engine jsc --time 10m --known last-night/findings.csv"
+    )]
     Fuzz(fuzz::Arguments),
     /// Run files on every tier, and compare each with the oracle
+    #[command(after_help = "Example: tierdiff run module.wat script.js --engine node")]
     Run(run::Arguments),
     /// Run a file on one tier of the core, or on the oracle, as a plain runtime would
+    #[command(after_help = "Example: tierdiff exec plugin.smx --tier optimizing")]
     Exec(exec::Arguments),
     /// Write generated cases to files
+    #[command(after_help = "Example: tierdiff gen --lang js --count 100 --seed 7 --out cases")]
     Gen(generate::Arguments),
     /// Shrink a failing program to a few lines
+    #[command(after_help = "Example: tierdiff minimize big.wasm -o small.wat --engine wasmtime")]
     Minimize(minimize::Arguments),
     /// Show the machine code that a tier of the core makes of a file
+    #[command(after_help = "Example: tierdiff disasm module.wat --tier baseline")]
     Disasm(disasm::Arguments),
     /// Check single operations and calling conventions, one by one
-    #[command(subcommand)]
+    #[command(
+        subcommand,
+        after_help = "Example: tierdiff check widths --engine wasmtime"
+    )]
     Check(check::Arguments),
     /// Try each tier of the engines that are installed
+    #[command(after_help = "Example: tierdiff engines --engine bun=./bun")]
     Engines(engines::Arguments),
     /// List the deliberate bugs that --fault switches on
+    #[command(after_help = "Example: tierdiff faults")]
     Faults,
+    /// Add up the folders of shards or nights
+    #[command(after_help = "Example: tierdiff report shards/* --out tonight")]
+    Report(report::Arguments),
+    /// Print the script that completes commands in a shell
+    #[command(after_help = "Example: source <(tierdiff completions bash)")]
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
 }
 
 const EXIT_STATUS: &str =
@@ -78,6 +103,16 @@ fn dispatch(command: Command, host: Host) -> Result<u8> {
         Command::Check(arguments) => check::main(arguments, host, output),
         Command::Engines(arguments) => engines::main(arguments, host, output),
         Command::Faults => faults::main(output),
+        Command::Report(arguments) => report::main(arguments, output),
+        Command::Completions { shell } => {
+            // It would panic on an error in writing.
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Command::command(), "tierdiff", &mut script);
+            output
+                .write_all(&script)
+                .map(|()| NOTHING_FOUND)
+                .map_err(Into::into)
+        }
     }?;
     output.flush()?;
     Ok(status)

@@ -4,6 +4,7 @@ use super::notify;
 use crate::{Campaign, Progress};
 use indicatif::{ProgressBar, ProgressStyle};
 use std::time::{Duration, Instant};
+use tierdiff_reports::{Shard, Status};
 
 const BAR_STEPS: u64 = 1000;
 const BAR_INTERVAL: Duration = Duration::from_millis(100);
@@ -11,7 +12,6 @@ const LINE_INTERVAL: Duration = Duration::from_secs(10);
 
 pub(super) struct Display<'a> {
     campaign: &'a Campaign,
-    languages: usize,
     bar: ProgressBar,
     interval: Duration,
     started: Instant,
@@ -20,13 +20,12 @@ pub(super) struct Display<'a> {
 }
 
 impl<'a> Display<'a> {
-    pub fn new(campaign: &'a Campaign, languages: usize) -> Self {
+    pub fn new(campaign: &'a Campaign) -> Self {
         let style = ProgressStyle::with_template("{bar:30} {percent:>3}%  {wide_msg}");
         let style = style.unwrap_or_else(|_| ProgressStyle::default_bar());
         let bar = ProgressBar::new(BAR_STEPS).with_style(style);
         Display {
             campaign,
-            languages,
             interval: if bar.is_hidden() {
                 LINE_INTERVAL
             } else {
@@ -42,22 +41,41 @@ impl<'a> Display<'a> {
     pub fn show(&mut self, progress: Progress<'_>) {
         match progress {
             Progress::Started(folder) => {
-                let Campaign { seed, jobs, .. } = self.campaign;
-                let folder = folder.display();
-                notify(format_args!("seed {seed}, jobs {jobs}, folder {folder}"));
+                let Campaign {
+                    seed, jobs, shard, ..
+                } = self.campaign;
+                let shard = (*shard != Shard::default()).then(|| format!(", shard {shard}"));
+                let (shard, folder) = (shard.unwrap_or_default(), folder.display());
+                notify(format_args!(
+                    "seed {seed}{shard}, jobs {jobs}, folder {folder}"
+                ));
             }
             Progress::Found(finding) => {
                 self.findings += 1;
-                let (signature, case) = (&finding.signature, finding.first_case);
-                let announce = || notify(format_args!("found {signature} in case {case}"));
+                let known = if finding.status == Status::Known {
+                    "the known "
+                } else {
+                    ""
+                };
+                let place = finding
+                    .first_case
+                    .map_or("its reproducer".into(), |case| format!("case {case}"));
+                let announce = || {
+                    notify(format_args!(
+                        "found {known}{} in {place}",
+                        finding.signature
+                    ))
+                };
                 self.bar.suspend(announce);
             }
-            Progress::Cases(cases) if self.shown.elapsed() >= self.interval => self.count(cases),
-            Progress::Cases(_) => {}
+            Progress::Cases { count, share_done } if self.shown.elapsed() >= self.interval => {
+                self.count(count, share_done)
+            }
+            Progress::Cases { .. } => {}
         }
     }
 
-    fn count(&mut self, cases: u64) {
+    fn count(&mut self, cases: u64, done: f64) {
         self.shown = Instant::now();
         let seconds = self.started.elapsed().as_secs_f64();
         let (rate, findings) = (cases as f64 / seconds, self.findings);
@@ -65,12 +83,6 @@ impl<'a> Display<'a> {
         if self.bar.is_hidden() {
             return notify(message);
         }
-        let by_cases = self
-            .campaign
-            .cases
-            .map(|each| cases as f64 / each as f64 / self.languages as f64);
-        let by_time = self.campaign.time.map(|all| seconds / all.as_secs_f64());
-        let done = by_cases.or(by_time).unwrap_or(0.0);
         self.bar.set_message(message);
         self.bar.set_position((done * BAR_STEPS as f64) as u64);
     }

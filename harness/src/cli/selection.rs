@@ -39,15 +39,28 @@ impl FaultArgument {
 #[derive(clap::Args)]
 #[group(skip)]
 pub(super) struct EngineArguments {
-    /// NAME[:TIER,...][=PATH] or a profile file, as in jsc:bbq,omg or bun=./bun; may be repeated
-    #[arg(long = "engine", value_name = "E", default_value = EngineSpec::CORE)]
+    /// NAME[:TIER,...][=PATH] or a profile file, as in jsc:bbq,omg or bun=./bun; may be repeated [default: core]
+    #[arg(long = "engine", value_name = "E")]
     engines: Vec<EngineSpec>,
     #[command(flatten)]
     fault: FaultArgument,
 }
 
 impl EngineArguments {
-    pub fn select(self, host: Host) -> Result<Selection> {
+    /// The arguments that stand for it.
+    pub fn words(&self) -> impl Iterator<Item = String> {
+        let FaultArgument { fault, settings } = &self.fault;
+        let engines = self.engines.iter().map(|it| format!("--engine={it}"));
+        let fault = fault.iter().map(|it| format!("--fault={it}"));
+        engines
+            .chain(fault)
+            .chain(settings.iter().map(|it| format!("--settings={it}")))
+    }
+
+    pub fn select(mut self, host: Host) -> Result<Selection> {
+        if self.engines.is_empty() {
+            self.engines.push(EngineSpec::named(EngineSpec::CORE));
+        }
         let setup = self.fault.setup(host);
         let has_core = self.engines.iter().any(|e| e.name == EngineSpec::CORE);
         for (option, value) in [("--fault", &setup.fault), ("--settings", &setup.settings)] {
@@ -156,7 +169,10 @@ impl Selection {
                 Err(error) => return Err(error),
             }
         }
-        let lineup = Lineup::new(testers);
+        let lineup = Lineup {
+            specs: self.specs.clone(),
+            ..Lineup::new(testers)
+        };
         for tester in &lineup.testers {
             for tried in tester.survey() {
                 let tier = format!("{}:{}", tester.name(), tester.tier(tried.tier).name);

@@ -3,6 +3,7 @@
 use super::profile::Profile;
 use crate::{Host, Model};
 use anyhow::{Error, Result, ensure};
+use std::fmt;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
@@ -74,6 +75,18 @@ impl FromStr for EngineSpec {
     }
 }
 
+impl fmt::Display for EngineSpec {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.name)?;
+        if !self.tiers.is_empty() {
+            write!(f, ":{}", self.tiers.join(","))?;
+        }
+        self.path
+            .iter()
+            .try_for_each(|path| write!(f, "={}", path.display()))
+    }
+}
+
 /// What all the engines of one command share.
 #[derive(Clone, Debug)]
 pub struct Setup {
@@ -115,6 +128,7 @@ mod tests {
             let spec: EngineSpec = text.parse().unwrap();
             assert_eq!((&*spec.name, &*spec.tiers.join(" ")), (name, tiers));
             assert_eq!(spec.path.as_deref(), path.map(Path::new));
+            assert_eq!(spec.to_string(), text);
         }
         for text in ["", "=x", "jsc=", "jsc:", "jsc:a,,b"] {
             assert!(text.parse::<EngineSpec>().is_err(), "{text}");

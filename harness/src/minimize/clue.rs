@@ -32,6 +32,20 @@ impl Symptom {
         matches!(self, Self::Crash(_) | Self::Timeout)
     }
 
+    /// The one that displays so. A crash comes without its words.
+    pub(super) fn named(name: &str) -> Option<Symptom> {
+        use Symptom::*;
+        let all = [
+            WrongValue,
+            FalseTrap,
+            MissingTrap,
+            WrongOutcome,
+            Crash(String::new()),
+            Timeout,
+        ];
+        all.into_iter().find(|symptom| symptom.to_string() == name)
+    }
+
     fn of(difference: &Difference, runs: [&Observation; 2]) -> Symptom {
         let traps = runs.map(|run| {
             let outcome = run.events.get(difference.step).map(|event| &event.outcome);

@@ -31,6 +31,14 @@ impl<L: Language> Tester<L> {
         Some(self.under(tuning?.varied(seed)))
     }
 
+    /// The same engine and workers, under the settings that a finding has recorded.
+    pub fn with_settings(&self, settings: &str) -> Self {
+        match self.pool.engine.tuning() {
+            Some(_) if !settings.is_empty() => self.under(settings.into()),
+            _ => self.under(DEFAULT_SETTINGS.into()),
+        }
+    }
+
     /// The same engine and workers, with no setting that a tier's failure can do without.
     pub fn plainest(&self, trial: &Arc<Trial<L>>, tier: TierId) -> Result<Self> {
         let mut best = self.under(self.settings_text().into());

@@ -11,6 +11,8 @@ mod files;
 mod js;
 #[cfg(feature = "core")]
 mod minimize;
+#[cfg(feature = "core")]
+mod nightly;
 mod pawn;
 mod profiles;
 mod real_engines;
