@@ -52,8 +52,8 @@ function newRealm(source) {
  */
 function newContext(source) {
   const vm = require("vm");
-  const plain = vm.constants && vm.constants.DONT_CONTEXTIFY;
-  const context = vm.createContext(plain || Object.create(null));
+  const plain = attempt(() => vm.createContext(vm.constants.DONT_CONTEXTIFY || null));
+  const context = /** @type {object} */ (plain || vm.createContext(Object.create(null)));
   const realm = (/** @type {string} */ text) => vm.runInContext(text, context);
   if (!plain || process.versions.bun) realm(asConstants(source));
   return realm;

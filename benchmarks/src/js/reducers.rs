@@ -1,5 +1,5 @@
 //! `minimize --check` and C-Vise on the same failing scripts, with the same check: a shell script
-//! that asks, through a pair of named pipes, whether two tiers still print different lines.
+//! that asks, through named pipes, whether two tiers still print different lines.
 
 use anyhow::{Context, Result, ensure};
 use nix::sys::stat::Mode;
@@ -96,21 +96,14 @@ fn serving(
     folder: &Path,
     reduce: impl FnOnce() -> Result<()> + Send,
 ) -> Result<usize> {
-    // Open for both reading and writing, neither pipe blocks or ends.
-    let pipe = |name| {
-        nix::unistd::mkfifo(&folder.join(name), Mode::S_IRWXU)?;
-        anyhow::Ok(
-            File::options()
-                .read(true)
-                .write(true)
-                .open(folder.join(name))?,
-        )
-    };
-    let (ask, mut answer) = (pipe("ask")?, pipe("answer")?);
-    // C-Vise kills a check whose answer it no longer needs, so each skips what is meant for another.
+    // Open for both reading and writing, a pipe neither blocks nor ends.
+    let open = |pipe: PathBuf| File::options().read(true).write(true).open(pipe);
+    nix::unistd::mkfifo(&folder.join("ask"), Mode::S_IRWXU)?;
+    let ask = open(folder.join("ask"))?;
+    // C-Vise abandons a check whose answer it no longer needs, so each has a pipe of its own.
     let check = format!(
-        "#!/bin/sh\necho \"$$ $PWD\" >'{0}/ask'\n\
-         while read -r id status; do [ \"$id\" = $$ ] && exit \"$status\"; done <'{0}/answer'\n",
+        "#!/bin/sh\nmkfifo answer && exec 3<>answer || exit 1\n\
+         echo \"$PWD\" >'{}/ask'\nread -r status <&3\nexit \"$status\"\n",
         folder.display()
     );
     fs::write(folder.join(CHECK), check)?;
@@ -123,13 +116,15 @@ fn serving(
         });
         let mut tests = 0;
         for line in BufReader::new(&ask).lines() {
-            let line = line?;
-            let Some((id, place)) = line.split_once(' ') else {
+            let place = PathBuf::from(line?);
+            if place.is_relative() {
                 break;
-            };
+            }
             tests += 1;
-            let status = u8::from(!tiers_differ(tester, &Path::new(place).join(SCRIPT))?);
-            answer.write_all(format!("{id} {status}\n").as_bytes())?;
+            let status = u8::from(!tiers_differ(tester, &place.join(SCRIPT))?);
+            if let Ok(mut answer) = open(place.join("answer")) {
+                writeln!(answer, "{status}")?;
+            }
         }
         reducer.join().ok().context("the reducer panicked")??;
         Ok(tests)

@@ -100,3 +100,43 @@ pub fn strip(text: &str) -> Option<String> {
     let others = parts.map(|part| Some(part.split_once(CLOSE)?.1));
     std::iter::once(first).chain(others).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Language;
+    use crate::js::case::Form;
+    use crate::js::{Js, oracle};
+    use tierdiff_generators::choices;
+
+    /// Probes come off exactly, and change no result.
+    fn check(text: &str) -> Vec<String> {
+        let (probed, labels) = add(&Syntax::parse(text, Form::Script).unwrap());
+        assert_eq!(strip(&probed).as_deref(), Some(text));
+        let stand_ins =
+            ";var $ran = [], $inTier = Boolean, $neverOptimize = Boolean, $neverInline = Boolean;";
+        let in_subset = probed.replace(HEADER, stand_ins).replace("with ({});", "");
+        let [before, after] = [text, &in_subset].map(|it| oracle(it, u64::MAX).unwrap().lines);
+        assert_eq!(before, after);
+        labels
+    }
+
+    #[test]
+    fn every_function_of_a_users_script_has_a_probe() {
+        let labels = check(
+            "'use strict'\nconst add = (a) => (b) => a + b\n\
+             function f(a) { if (a) return\n  try { return (a, 1) } finally { print(2) } }\n\
+             print(add(1)(2), f(0), f(1), { get x() { return () => ({}) } }.x().y)",
+        );
+        assert_eq!(labels, ["add", "null", "f", "null", "null"]);
+    }
+
+    #[test]
+    fn a_generated_case_has_them_in_its_kernels_alone() {
+        for number in 0..4 {
+            let case = Js::generate(&choices(1, number), &Default::default()).unwrap();
+            let labels = check(case.text());
+            assert!(!labels.is_empty() && labels.iter().all(|it| owner(it) == Some(it)));
+        }
+    }
+}

@@ -6,6 +6,8 @@ mod isolate;
 mod layout;
 mod shape;
 mod spelling;
+#[cfg(test)]
+mod tests;
 mod trace;
 mod unused;
 mod values;

@@ -1,1 +1,4 @@
 //! The commands on the language `js`.
+
+mod real_engines;
+mod scripts;
