@@ -18,8 +18,15 @@ macro_rules! built_in {
     };
 }
 
-const BUILT_IN: &[(&str, &str)] =
-    built_in!("jsc", "bun", "spidermonkey", "node", "deno", "wasmtime");
+const BUILT_IN: &[(&str, &str)] = built_in!(
+    "jsc",
+    "bun",
+    "spidermonkey",
+    "node",
+    "deno",
+    "wasmtime",
+    "sourcepawn"
+);
 const MAX_PROFILE_BYTES: u64 = 1 << 20;
 const QUESTION_LIMIT: Duration = Duration::from_secs(5);
 pub const FILE: &str = "{file}";
@@ -35,6 +42,8 @@ pub enum Driver {
     Command,
     /// wasmtime's C library.
     Wasmtime,
+    /// SourcePawn's spshell, with the spcomp beside it.
+    Sourcepawn,
 }
 
 /// A profile's file. `docs/extending.md` describes each key.

@@ -14,6 +14,7 @@ mod machine;
 mod memory;
 mod natives;
 mod operators;
+pub mod source;
 mod value;
 
 pub use operators::{binary, branches, divide, float, unary};

@@ -1,0 +1,3 @@
+//! What every generated Pawn case promises.
+
+mod source;

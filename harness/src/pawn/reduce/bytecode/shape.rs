@@ -1,0 +1,140 @@
+//! What a plugin is made of. Operators have the names that they have in typed source, so that a bug
+//! which both generators reach is one finding.
+
+use super::edits::skip_call;
+use super::tidy::{reached, tidy};
+use crate::minimize::{Shape, Size};
+use crate::pawn::case::Binary;
+use crate::pawn::expect::label;
+use std::collections::BTreeSet;
+use tierdiff_languages::pawn::{Class, Instr, Native, Op, Operand, Plugin};
+
+/// Takes out the calls in `main` of all that does not refer to the label of this step.
+pub fn keep_kernel(plugin: &mut Plugin, step: &str) {
+    let Some(main) = plugin.main().map(|main| main as usize) else {
+        return;
+    };
+    let is_label = |address: i32| {
+        let text = plugin.data.get(address as usize..).unwrap_or_default();
+        let is_start =
+            address == 0 || plugin.data.get((address as usize).wrapping_sub(1)) == Some(&0);
+        let word = text.split(|&byte| byte == 0).next().filter(|_| is_start);
+        word.and_then(|word| label(str::from_utf8(word).ok()?)) == Some(step)
+    };
+    let prints_label = |function: i32| {
+        let mut body = plugin.functions[function as usize].body.iter();
+        body.any(|instr| instr.operands_of(Operand::Value).any(is_label))
+    };
+    let calls = plugin.functions[main]
+        .body
+        .iter()
+        .enumerate()
+        .filter(|(_, instr)| instr.op == Op::Call);
+    let (own, others): (Vec<_>, Vec<_>) = calls.partition(|(_, call)| {
+        reached(plugin, [call.cells[0] as u32])
+            .into_iter()
+            .any(prints_label)
+    });
+    let others = Vec::from_iter(
+        others
+            .into_iter()
+            .map(|(at, _)| at)
+            .filter(|_| !own.is_empty()),
+    );
+    let body = &mut plugin.functions[main].body;
+    others.into_iter().for_each(|at| skip_call(body, at));
+    body.dedup_by(|one, other| (one.op, other.op) == (Op::ZeroPri, Op::ZeroPri));
+}
+
+/// Whether it only delivers a constant or returns.
+fn is_scaffolding(op: Op) -> bool {
+    use Op::{ConstAlt, ConstPri, Jump, PushAlt, PushPri, Retn, Stack, ZeroAlt, ZeroPri};
+    matches!(
+        op,
+        ConstPri | ConstAlt | ZeroPri | ZeroAlt | PushPri | PushAlt | Retn | Stack | Jump
+    ) || Op::PUSH_CONSTANTS.contains(&op)
+        || op.class() == Class::Marker
+}
+
+fn instructions(plugin: &Plugin) -> impl Iterator<Item = &Instr> {
+    plugin.functions.iter().flat_map(|function| &function.body)
+}
+
+/// The name of what an instruction does, and whether that tells bugs apart.
+fn feature(plugin: &Plugin, instr: &Instr) -> Option<(&'static str, bool)> {
+    let op = instr.op;
+    Some(match op {
+        _ if is_scaffolding(op) => return None,
+        Op::SysreqN => {
+            let native = Native::named(&plugin.natives[instr.cells[0] as usize])?;
+            let tells = native.is_float() || native == Native::Execute;
+            (tells.then(|| native.names()[0])?, true)
+        }
+        Op::SubAlt => (Op::Sub.name(), true),
+        Op::SdivAlt => (Op::Sdiv.name(), true),
+        Op::Call => ("call", false),
+        _ => (
+            op.name(),
+            !matches!(
+                op.class(),
+                Class::Load | Class::Store | Class::Move | Class::Push | Class::Stack
+            ),
+        ),
+    })
+}
+
+pub fn shape(plugin: &Plugin) -> Shape {
+    let mut shape = Shape::default();
+    for instr in instructions(plugin) {
+        shape.exact += instr.op.name();
+        match feature(plugin, instr) {
+            Some((name, true)) => shape.needs.insert(name),
+            Some((name, false)) => shape.context.insert(name),
+            None => false,
+        };
+    }
+    // A jump is told by something that it skips.
+    if instructions(plugin).any(|instr| instr.op == Op::Label) {
+        shape.context.insert("branch");
+        shape.needs.remove(Op::Invert.name());
+    }
+    shape.exact += &plugin.natives.concat();
+    shape.operators = shape.needs.iter().map(ToString::to_string).collect();
+    if shape.needs.is_empty() {
+        shape.needs = shape.context.clone();
+    }
+    shape
+}
+
+pub fn suspects(binary: &Binary, step: &str) -> BTreeSet<&'static str> {
+    let Ok(mut plugin) = binary.plugin.as_deref().cloned() else {
+        return BTreeSet::new();
+    };
+    keep_kernel(&mut plugin, step);
+    tidy(&mut plugin);
+    let features = instructions(&plugin).filter_map(|instr| feature(&plugin, instr));
+    features.map(|(name, _)| name).collect()
+}
+
+pub fn size(binary: &Binary) -> Size {
+    let Ok(plugin) = &binary.plugin else {
+        return [0, 0, binary.file.len()];
+    };
+    let tables = plugin
+        .functions
+        .iter()
+        .flat_map(|function| &function.tables);
+    let cases: usize = tables.map(|table| table.cases.len()).sum();
+    let code =
+        || instructions(plugin).filter(|instr| ![Op::Label, Op::Casetbl].contains(&instr.op));
+    let operands = code()
+        .flat_map(Instr::operands)
+        .filter(|&&cell| cell != 0)
+        .count();
+    let unknowns = code().filter(|it| !is_scaffolding(it.op) || it.op.class() == Class::Stack);
+    [
+        code().count() + plugin.functions.len() + cases,
+        unknowns.count(),
+        operands + plugin.data.len(),
+    ]
+}
