@@ -1,6 +1,8 @@
 //! SourcePawn as a [`Language`], with its engines.
 
 mod case;
+#[cfg(feature = "core")]
+mod core;
 mod expect;
 mod reduce;
 mod sourcepawn;
@@ -16,7 +18,7 @@ use case::Form;
 use serde::Serialize;
 use std::io::Write;
 use std::path::Path;
-use tierdiff_generators::pawn::source;
+use tierdiff_generators::pawn::{bytecode, source};
 use tierdiff_languages::observation::{Difference, Observation};
 
 /// SourcePawn.
@@ -29,7 +31,10 @@ pub struct Options {}
 
 pub(crate) const FRONTEND: Option<&dyn Frontend> = Some(&Pawn);
 
-pub(crate) fn serve() {}
+pub(crate) fn serve() {
+    #[cfg(feature = "core")]
+    crate::hosted::serve::<core::Core>();
+}
 
 const SMOKE_TEST: &str = r#"
 native void printf(const char[] format, any ...);
@@ -69,7 +74,11 @@ impl Language for Pawn {
     }
 
     fn generate(choices: &[u8], _: &Options) -> Result<Case> {
-        Ok(source::generate(&mut Unstructured::new(choices)).into())
+        let mut choices = Unstructured::new(choices);
+        Ok(match choices.arbitrary()? {
+            false => source::generate(&mut choices).into(),
+            true => bytecode::generate(&mut choices).try_into()?,
+        })
     }
 
     fn validate(case: &Case) -> Result<()> {
@@ -99,7 +108,10 @@ impl Language for Pawn {
 
     fn engine(spec: &EngineSpec, setup: &Setup) -> Result<Option<Box<dyn Engine<Pawn>>>> {
         if spec.name == EngineSpec::CORE {
-            return Ok(None);
+            #[cfg(feature = "core")]
+            return Ok(Some(Box::new(core::engine(spec, setup)?)));
+            #[cfg(not(feature = "core"))]
+            return Err(crate::engine::no_core());
         }
         let profile = Profile::load(spec)?;
         if !profile.has(Self::NAME) {
@@ -133,11 +145,14 @@ impl Language for Pawn {
         expect::execute(&case, tier, output)
     }
 
-    fn disassemble(case: &Case, _: &str, _: &Setup) -> Result<String> {
-        Ok(expect::runnable(case)?
-            .plugin
-            .as_ref()
-            .map_err(Clone::clone)?
-            .to_string())
+    #[cfg(feature = "core")]
+    fn disassemble(case: &Case, tier: &str, setup: &Setup) -> Result<String> {
+        let binary = expect::runnable(case)?;
+        core::disassemble(binary.plugin.as_ref().map_err(Clone::clone)?, tier, setup)
+    }
+
+    #[cfg(not(feature = "core"))]
+    fn disassemble(_: &Case, _: &str, _: &Setup) -> Result<String> {
+        Err(crate::engine::no_core())
     }
 }

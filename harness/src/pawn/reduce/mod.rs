@@ -61,6 +61,7 @@ impl Reducer<Pawn> for PawnReducer {
         together(Keeps::Symptom, text::remove),
         in_turn(Keeps::Symptom, text::simplify),
         in_turn(Keeps::Symptom, bytecode::probes),
+        in_turn(Keeps::Symptom, bytecode::flatten),
         together(Keeps::Symptom, bytecode::remove),
         together(Keeps::Value, bytecode::values),
         in_turn(Keeps::Symptom, bytecode::simplify),

@@ -14,6 +14,9 @@ use tierdiff_reports::TierRecord;
 const TRACE_VARIABLE: &str = "SPEW_INTERP_OPS";
 /// What would change a run if the user happened to have it set.
 const VARIABLES: [&str; 3] = [TRACE_VARIABLE, "DISABLE_JIT", "VALIDATE_DEBUG_SECTIONS"];
+/// The error by which a JIT gives up on a function.
+const NOT_COMPILED: &str = "Unknown error code 0";
+const FAILED: &str = "Error executing main";
 const NOT_LOADED: &str = "Could not load plugin";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -42,20 +45,16 @@ fn is_traced(stdout: &str) -> bool {
         .is_some_and(|(code, function)| [code, function].iter().all(|it| it.parse::<u32>().is_ok()))
 }
 
-/// A run, from spshell's output and exit code. An error that ends `main` is reported last.
-fn run_of(stdout: &str, code: i32) -> pawn::Run {
-    let output = without_traces(stdout);
-    let report = pawn::Run::report("");
+/// A run, from spshell's output and exit code. An error that has ended `main` is reported last.
+fn run_of(stdout: &str, code: i32, has_failed: bool) -> pawn::Run {
+    let (output, report) = (without_traces(stdout), pawn::Run::report(""));
     let thrown = output.rsplit_once(report.trim_end_matches('\n'));
-    let (output, end) =
-        match thrown.filter(|(_, message)| code == 1 && !message.trim_end().contains('\n')) {
-            Some((before, message)) => (before, End::Failed(message.trim_end().into())),
-            None => (&output[..], End::Returned(code)),
-        };
-    pawn::Run {
-        output: output.into(),
-        end,
-    }
+    let (output, end) = match thrown.filter(|_| has_failed) {
+        Some((before, message)) => (before, End::Failed(message.trim_end().into())),
+        None => (&output[..], End::Returned(code)),
+    };
+    let output = output.into();
+    pawn::Run { output, end }
 }
 
 impl Shell {
@@ -104,8 +103,12 @@ impl Shell {
                 let why = words.rsplit(".smx: ").next().unwrap_or_default();
                 Ending::Unsupported(format!("spshell does not load it: {why}"))
             }
-            (Some(code), _) => Ending::Finished {
-                observation: run_of(&stdout, code).observation(),
+            (Some(_), _) if stdout.contains(&pawn::Run::report(NOT_COMPILED)) => {
+                Ending::Unsupported("the JIT has no code for one of its instructions".into())
+            }
+            (Some(code), words) => Ending::Finished {
+                observation: run_of(&stdout, code, words.to_string().contains(FAILED))
+                    .observation(),
                 proven: (tracing == Tracing::On).then_some(true),
             },
             // The program's own output is no part of how the shell died.

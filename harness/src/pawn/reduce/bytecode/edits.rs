@@ -36,7 +36,7 @@ fn cut(function: &mut Function, spans: &[Range<usize>]) {
 }
 
 /// Replaces the call at this position by what drops its arguments.
-pub fn skip_call(body: &mut [Instr], position: usize) {
+fn skip_call(body: &mut [Instr], position: usize) {
     let push = body[position - 1];
     let cells = push.operands().len() as i32 + push.operands().last().copied().unwrap_or(0);
     body[position] = Instr::new(Op::Stack, &[cells.wrapping_mul(CELL)]);

@@ -49,6 +49,11 @@ pub fn isolate<'a>(subject: &'a Subject<'a, Pawn>, part: usize) -> Prepared<'a> 
     }))
 }
 
+/// Makes another function `main`, or puts one in the place of its call.
+pub fn flatten<'a>(subject: &'a Subject<'a, Pawn>, part: usize) -> Prepared<'a> {
+    walk(subject, [edits::promote as Walk].get(part))
+}
+
 pub fn remove<'a>(subject: &'a Subject<'a, Pawn>, part: usize) -> Prepared<'a> {
     const WALKS: &[Walk] = &[
         edits::remove_calls,
@@ -73,11 +78,6 @@ pub fn values<'a>(subject: &'a Subject<'a, Pawn>, part: usize) -> Prepared<'a> {
 }
 
 pub fn simplify<'a>(subject: &'a Subject<'a, Pawn>, part: usize) -> Prepared<'a> {
-    const WALKS: &[Walk] = &[
-        edits::promote,
-        edits::remove_runs,
-        edits::remove_cells,
-        edits::plainer,
-    ];
+    const WALKS: &[Walk] = &[edits::remove_runs, edits::remove_cells, edits::plainer];
     walk(subject, WALKS.get(part))
 }

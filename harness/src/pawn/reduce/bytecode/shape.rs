@@ -1,49 +1,27 @@
 //! What a plugin is made of. Operators have the names that they have in typed source, so that a bug
 //! which both generators reach is one finding.
 
-use super::edits::skip_call;
-use super::tidy::{reached, tidy};
+use super::tidy::tidy;
 use crate::minimize::{Shape, Size};
 use crate::pawn::case::Binary;
-use crate::pawn::expect::label;
 use std::collections::BTreeSet;
-use tierdiff_languages::pawn::{Class, Instr, Native, Op, Operand, Plugin};
+use tierdiff_languages::pawn::{Class, Function, Instr, Native, Op, Plugin};
 
-/// Takes out the calls in `main` of all that does not refer to the label of this step.
+/// Makes `main` start only the public that is named as this step is, as in a generated case.
 pub fn keep_kernel(plugin: &mut Plugin, step: &str) {
-    let Some(main) = plugin.main().map(|main| main as usize) else {
-        return;
-    };
-    let is_label = |address: i32| {
-        let text = plugin.data.get(address as usize..).unwrap_or_default();
-        let is_start =
-            address == 0 || plugin.data.get((address as usize).wrapping_sub(1)) == Some(&0);
-        let word = text.split(|&byte| byte == 0).next().filter(|_| is_start);
-        word.and_then(|word| label(str::from_utf8(word).ok()?)) == Some(step)
-    };
-    let prints_label = |function: i32| {
-        let mut body = plugin.functions[function as usize].body.iter();
-        body.any(|instr| instr.operands_of(Operand::Value).any(is_label))
-    };
-    let calls = plugin.functions[main]
-        .body
-        .iter()
-        .enumerate()
-        .filter(|(_, instr)| instr.op == Op::Call);
-    let (own, others): (Vec<_>, Vec<_>) = calls.partition(|(_, call)| {
-        reached(plugin, [call.cells[0] as u32])
-            .into_iter()
-            .any(prints_label)
-    });
-    let others = Vec::from_iter(
-        others
-            .into_iter()
-            .map(|(at, _)| at)
-            .filter(|_| !own.is_empty()),
-    );
-    let body = &mut plugin.functions[main].body;
-    others.into_iter().for_each(|at| skip_call(body, at));
-    body.dedup_by(|one, other| (one.op, other.op) == (Op::ZeroPri, Op::ZeroPri));
+    if plugin.publics.iter().any(|public| public.name == step) {
+        plugin.publics.retain(|public| public.name == step);
+        plugin.publish("main", plugin.functions.len() as u32);
+        let (execute, main) = (
+            plugin.native("execute"),
+            plugin.functions.push_mut(Function::default()),
+        );
+        // Once, and the function value of the first row: a label comes before `main`.
+        main.emit(Op::Push2C, &[1, 1]);
+        main.emit(Op::SysreqN, &[execute, 2]);
+        main.emit(Op::ZeroPri, &[]);
+        main.emit(Op::Retn, &[]);
+    }
 }
 
 /// Whether it only delivers a constant or returns.
@@ -67,8 +45,8 @@ fn feature(plugin: &Plugin, instr: &Instr) -> Option<(&'static str, bool)> {
         _ if is_scaffolding(op) => return None,
         Op::SysreqN => {
             let native = Native::named(&plugin.natives[instr.cells[0] as usize])?;
-            let tells = native.is_float() || native == Native::Execute;
-            (tells.then(|| native.names()[0])?, true)
+            let is_feature = native.is_float() || native == Native::Execute;
+            (is_feature.then(|| native.names()[0])?, native.is_float())
         }
         Op::SubAlt => (Op::Sub.name(), true),
         Op::SdivAlt => (Op::Sdiv.name(), true),

@@ -12,7 +12,7 @@ const CALLING_BACK: [Native; 4] = [
 ];
 
 /// These functions and all that they call.
-pub fn reached(plugin: &Plugin, roots: impl IntoIterator<Item = u32>) -> BTreeSet<i32> {
+fn reached(plugin: &Plugin, roots: impl IntoIterator<Item = u32>) -> BTreeSet<i32> {
     let (mut reached, mut waiting) = (
         BTreeSet::new(),
         Vec::from_iter(roots.into_iter().map(|it| it as i32)),

@@ -7,7 +7,14 @@ use tierdiff_languages::pawn::source::{Action, Base, Block, Expr, Kind, Op, Prog
 use tierdiff_languages::pawn::source::{Storage, Usage, Variable, each_expr, each_stmt};
 
 /// What nearly every program has, and so says little of a bug.
-const CONTEXT: [&str; 5] = ["array", "assignment", "branch", "call", "variable"];
+const CONTEXT: [&str; 6] = [
+    "array",
+    "assignment",
+    "branch",
+    "call",
+    "execute",
+    "variable",
+];
 
 /// The statements of `main` that belong to the step with this name, or all if that is not known.
 pub fn kernel(program: &Program, step: &str) -> Block {
@@ -119,8 +126,15 @@ pub fn suspects(program: &Program, step: &str) -> BTreeSet<&'static str> {
 
 pub fn shape(program: &Program) -> Shape {
     let all = features(program, &program.main);
-    let (context, needs): (BTreeSet<_>, BTreeSet<_>) =
+    let (mut context, needs): (BTreeSet<_>, BTreeSet<_>) =
         all.iter().partition(|it| CONTEXT.contains(it));
+    context.extend(
+        program
+            .main
+            .iter()
+            .any(|it| !it.blocks.is_empty())
+            .then_some("branch"),
+    );
     let mut is_constant = context.is_empty();
     each_expr(&program.main, &mut |it| {
         is_constant &= !it.kind.ops().iter().any(|op| op.is_native())

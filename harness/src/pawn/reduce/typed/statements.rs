@@ -59,6 +59,8 @@ pub fn print_instead(program: &mut Program, picker: &mut Picker) {
         }
     });
     for body in program.bodies_mut() {
+        let last = body.last().filter(|it| it.action == Action::Return);
+        let result = last.and_then(|it| it.exprs.first()?.ty.scalar());
         each_block(body, &mut |block| {
             let mut chosen = None;
             for (at, stmt) in block.iter().enumerate() {
@@ -77,6 +79,11 @@ pub fn print_instead(program: &mut Program, picker: &mut Picker) {
                 block.splice(at.., [Expr::print(&label, [value]).into()]);
             }
         });
+        if let Some(base) =
+            result.filter(|_| body.last().is_none_or(|it| it.action != Action::Return))
+        {
+            body.push(Stmt::new(Action::Return, [Expr::constant(base, 0)], []));
+        }
     }
 }
 
