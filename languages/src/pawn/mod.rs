@@ -23,7 +23,7 @@ pub use read::is_smx;
 pub use run::{End, MAX_OUTPUT, Run, without_traces};
 pub use verify::{FrameLayout, Verified};
 
-/// The most that a plugin's image, or its memory, may take, in bytes.
+/// The most that a plugin's memory may take, in bytes.
 pub const MAX_SIZE: u32 = 256 << 20;
 
 /// How far above the frame pointer the first argument lies. Below it are the count of arguments

@@ -88,7 +88,12 @@ impl Builder<'_, '_> {
         let (short, long) = (self.choices.between(1, 8), self.choices.between(15, 42));
         let cells = self.choices.pick(&[short, short, long]) as i32;
         let (home, release, is_set) = match self.choices.below(7) {
-            0 => (Home::Global(self.template(cells)), Release::Nothing, true),
+            // The cell to spare keeps a store that is too wide from spoiling another kernel.
+            0 => (
+                Home::Global(self.template(cells + 1)),
+                Release::Nothing,
+                true,
+            ),
             1 => {
                 self.emit(Op::Stack, &[-4 * cells]);
                 (Home::Frame(self.routine.top), Release::Nothing, false)

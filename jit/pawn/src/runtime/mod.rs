@@ -1,5 +1,8 @@
 //! Loading a plugin into a tier and running it, with buffers that last from one to the next.
 
+#[cfg(test)]
+mod confinement;
+
 use std::{fmt, io};
 
 use tierdiff_jit_common::{Pages, Rewrite, Settings};

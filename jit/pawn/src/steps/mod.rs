@@ -1,4 +1,4 @@
-//! What the compilers start from: some twenty kinds of step in place of 130 opcodes.
+//! What the compilers start from: some twenty kinds of step in place of 129 opcodes.
 //!
 //! The verifier knows the depth of the stack everywhere, so a push or a pop is a move to or from a
 //! fixed cell of the frame, and there is no stack pointer.

@@ -1,10 +1,13 @@
 //! The header, the compression and the table of sections.
 
 use crate::pawn::error::require;
-use crate::pawn::{HEADER_BYTES, LoadError, MAX_SIZE, SECTION_ROW_BYTES, is_smx};
+use crate::pawn::{HEADER_BYTES, LoadError, SECTION_ROW_BYTES, is_smx};
 use flate2::read::ZlibDecoder;
 use std::borrow::Cow;
 use std::io::Read;
+
+/// The most bytes that a file may have, once inflated.
+const MAX_IMAGE: u32 = 64 << 20;
 
 /// A named part of a file, which is read only within its bounds.
 #[derive(Clone, Copy)]
@@ -91,8 +94,8 @@ impl<'a> Image<'a> {
             file.len()
         );
         require!(
-            file.len().max(image_bytes as usize) <= MAX_SIZE as usize,
-            "its image is over the limit of {MAX_SIZE} bytes"
+            file.len().max(image_bytes as usize) <= MAX_IMAGE as usize,
+            "its image is over the limit of {MAX_IMAGE} bytes"
         );
         require!(
             HEADER_BYTES as u32 <= names_start
