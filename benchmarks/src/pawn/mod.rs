@@ -1,10 +1,28 @@
 //! The benchmarks of the language `pawn`.
 
+mod real;
+mod speed;
+mod suite;
+
 /// Which one to run.
 #[derive(clap::Args)]
-pub struct Arguments {}
+pub struct Arguments {
+    #[command(subcommand)]
+    benchmark: Benchmark,
+}
+
+#[derive(clap::Subcommand)]
+enum Benchmark {
+    /// How fast the core's tiers run programs, beside the real interpreter and JIT
+    Speed(speed::Arguments),
+    /// SourcePawn's own tests, on the oracle and on the core's tiers
+    Suite(suite::Arguments),
+}
 
 /// Runs it.
-pub fn main(_: &Arguments, _: &tierdiff::Setup) -> anyhow::Result<()> {
-    anyhow::bail!("there is none")
+pub fn main(arguments: &Arguments, _: &tierdiff::Setup) -> anyhow::Result<()> {
+    match &arguments.benchmark {
+        Benchmark::Speed(arguments) => speed::main(arguments),
+        Benchmark::Suite(arguments) => suite::main(arguments),
+    }
 }

@@ -1,3 +1,4 @@
 //! What every generated Pawn case promises.
 
+mod bytecode;
 mod source;
