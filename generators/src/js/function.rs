@@ -9,8 +9,6 @@ use tierdiff_oracles::js::{Machine, Value};
 
 /// The argument vectors that a function warms up on.
 pub(super) const WARM_LANES: usize = 6;
-/// How often it is called with each, which is enough to reach every engine's top tier.
-const ROUNDS: usize = 7;
 
 /// The domains that the numbers of one function come from.
 const CLIMATES: [&[Domain]; 10] = {
@@ -39,36 +37,30 @@ pub(super) struct Plan {
     pub rule: &'static str,
     /// How many kernels have a change aimed at them.
     pub targets: usize,
+    /// How many exits its expressions may take while it warms up.
+    pub exits: usize,
+    /// How often it is called on each lane, which is enough to settle in every engine's top tier.
+    pub rounds: usize,
 }
 
 impl Plan {
-    pub const POLLUTING: Plan = Plan {
-        kernels: 3,
-        shapes: 100,
-        rule: "polluting",
-        targets: 2,
-    };
+    /// For what depends on the built-in prototypes.
+    pub const POLLUTING: Plan = Plan { kernels: 2, shapes: 100, rule: "polluting", targets: 2, exits: 0, rounds: 24 };
 
-    /// A function has a fixed cost that only a large one makes up for. Small ones are compiled
-    /// differently though, and each function can be upset only once or twice.
+    /// A function has a fixed cost that only a large one makes up for. But a large one must not be
+    /// compiled twice, and any function can be upset only once or twice.
     pub fn draw(choices: &mut Choices) -> Plan {
-        let (kernels, shapes) = match choices.below(10) {
-            0..3 => (choices.between(1, 4), 60),
-            3..6 => (choices.between(6, 16), choices.pick(&[0, 30, 60])),
-            _ => (choices.between(40, 80), choices.pick(&[0, 0, 4])),
-        };
-        let targets = if kernels <= 4 {
-            choices.between(1, 3)
-        } else {
-            choices.pick(&[0, 0, 1, 2, 3])
-        };
-        Plan {
-            kernels,
-            shapes,
-            rule: "kernel",
-            targets,
-        }
-    }
+        let small = Plan { rule: "kernel", exits: 2, ..Plan::POLLUTING };
+        match choices.below(10) {
+            0..4 => Plan { kernels: choices.between(1, 3), targets: choices.between(0, 2), ..small },
+            4..7 => Plan { kernels: choices.between(2, 12), shapes: 0, targets: choices.between(1, 3), rounds: 16, ..small },
+            _ => Plan::large(choices),
+ }
+ }
+
+ pub fn large(choices: &mut Choices) -> Plan {
+ Plan { kernels: choices.between(40, 80), shapes: 0, rule: "kernel", targets: choices.between(0, 3), exits: 0, rounds: 9 }
+ }
 }
 
 /// A parameter, and the text of its arguments.
@@ -97,6 +89,8 @@ pub(super) struct Builder<'a, 'data> {
     pub climate: &'static [Domain],
     /// How many in a hundred operands are literals.
     pub literals: usize,
+    /// What is left of the plan's exits.
+    pub exits_left: usize,
     /// The variable operands of each [`Sort`].
     pub leaves: [Vec<Term>; 5],
     lane: Option<Term>,
@@ -126,6 +120,7 @@ impl<'a, 'data> Builder<'a, 'data> {
             swarm: Swarm::default(),
             climate: CLIMATES[0],
             literals: 0,
+ exits_left: 0,
             leaves: Default::default(),
             lane: None,
             parameters: Vec::new(),
@@ -171,6 +166,7 @@ impl<'a, 'data> Builder<'a, 'data> {
     pub fn function(&mut self, plan: Plan) {
         self.swarm = Swarm::draw(&mut self.choices, self.options.modern);
         self.climate = self.choices.pick(&CLIMATES);
+ self.exits_left = plan.exits;
         self.literals = self.choices.pick(&[20, 35, 50]);
         let mut body = String::from(if self.choices.percent(30) {
             "'use strict';\n"
@@ -201,14 +197,14 @@ impl<'a, 'data> Builder<'a, 'data> {
                 } else {
                     self.expression()
                 };
-                format!("const {result} = {};\n", term.text)
+                format!("const {result} = {};\n", self.finish(&term))
             };
             results.push(result);
         }
         if plan.targets > 0 && self.choices.percent(50) {
             self.sweeping_upset();
         }
-        self.write(&body, &results);
+        self.write(&body, &results, plan.rounds);
     }
 
     fn expression(&mut self) -> Term {
@@ -314,7 +310,7 @@ impl<'a, 'data> Builder<'a, 'data> {
         self.upsets.push(upset);
     }
 
-    fn write(&mut self, body: &str, results: &[String]) {
+    fn write(&mut self, body: &str, results: &[String], rounds: usize) {
         let name = format!("k{}", self.functions);
         let parameters = std::mem::take(&mut self.parameters);
         // An engine may keep an array of numbers as doubles, and so pass its integers as doubles.
@@ -345,7 +341,7 @@ impl<'a, 'data> Builder<'a, 'data> {
         let (names, results, warm) = (names.join(", "), results.join(", "), warm.join(", "));
         self.text += &std::mem::take(&mut self.before);
         self.text += &format!("function {name}({names}) {{\n{body}return [{results}];\n}}\n");
-        self.text += &format!("check('{name} warm', {name}, {ROUNDS}, [{warm}]);\n");
+        self.text += &format!("check('{name} warm', {name}, {rounds}, [{warm}]);\n");
         self.text += &std::mem::take(&mut self.change);
         if !changed.is_empty() {
             self.text += &format!(

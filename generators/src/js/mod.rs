@@ -9,6 +9,7 @@
 //! grows, or statements from the grammar in `shapes/`, whose holes are such expressions. Every row
 //! and shape ends, and has one meaning, whatever values it meets.
 
+mod exits;
 mod function;
 mod grammar;
 mod idiom;
@@ -58,8 +59,8 @@ pub fn generate(choices: &mut Unstructured<'_>, options: &Options) -> Script {
 /// Makes a script of one function with so many kernels, for those who measure the generator.
 pub fn generate_one(choices: &mut Unstructured<'_>, options: &Options, kernels: usize) -> Script {
     let mut builder = Builder::new(Choices(choices), options);
-    let plan = Plan::draw(&mut builder.choices);
-    builder.function(Plan { kernels, ..plan });
+    let plan = Plan::large(&mut builder.choices);
+ builder.function(Plan { kernels, ..plan });
     finish(&builder.text)
 }
 

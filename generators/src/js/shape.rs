@@ -128,7 +128,7 @@ impl Builder<'_, '_> {
             _ if let [letter] = *name.as_bytes() => self.constant(letter.into()),
             _ => return self.rule(name, kernel),
         };
-        term.text.to_string()
+        self.finish(&term)
     }
 
     fn small_term(&mut self, sort: Sort) -> Term {

@@ -1,5 +1,6 @@
 //! Expressions whose values are known, and how they grow.
 
+use super::exits::Exits;
 use super::function::{Builder, WARM_LANES};
 use super::idiom::{Hole, Idiom, Sort};
 use super::values::{BOOLEAN, NUMBER, STRING, kind, literal};
@@ -7,7 +8,7 @@ use std::rc::Rc;
 use tierdiff_oracles::js::Value;
 
 /// How often a step is drawn before a poor one is put up with.
-const TRIES: usize = 4;
+const TRIES: usize = 6;
 
 /// An expression without effects.
 #[derive(Clone)]
@@ -18,6 +19,7 @@ pub(super) struct Term {
     pub values: Rc<[Value]>,
     /// The lanes past the warm ones in which an operator gives a kind of value that it had not.
     pub surprises: u32,
+    pub exits: Exits,
 }
 
 impl Term {
@@ -26,6 +28,7 @@ impl Term {
             text: text.into(),
             values: values.into_iter().collect(),
             surprises: 0,
+ exits: Exits::default(),
         }
     }
 
@@ -56,14 +59,15 @@ impl Term {
         term.surprises = operands
             .iter()
             .fold(term.surprises, |all, term| all | term.surprises);
-        complete.then_some(term)
+        term.exits.certain = operands.iter().map(|term| term.exits.total()).sum();
+ complete.then_some(term)
     }
 
     pub fn on(&self, lane: usize) -> &Value {
         &self.values[lane % self.values.len()]
     }
 
-    fn warm(&self) -> &[Value] {
+    pub fn warm(&self) -> &[Value] {
         &self.values[..self.values.len().min(WARM_LANES)]
     }
 
@@ -128,7 +132,10 @@ impl Builder<'_, '_> {
             let Some(grown) = self.instantiate(idiom, hole, &term, second) else {
                 continue;
             };
-            if grown.shows(&term) {
+            if grown.exits.certain > self.exits_left.max(term.exits.certain) {
+ continue;
+ }
+ if grown.shows(&term) {
                 return (grown, idiom.operators);
             }
             if best
@@ -171,17 +178,28 @@ impl Builder<'_, '_> {
         }
     }
 
+    /// The text of a finished term, whose exits are taken from the function's allowance.
+    pub(super) fn finish(&mut self, term: &Term) -> String {
+        let must_truncate = term.exits.unless_truncated > 0 && term.exits.total() > self.exits_left;
+        let exits = if must_truncate { term.exits.certain } else { term.exits.total() };
+        self.exits_left = self.exits_left.saturating_sub(exits);
+        if must_truncate { format!("({} | 0)", term.text) } else { term.text.to_string() }
+    }
+
     /// A number made from these, each written once, so that no loop can make a string explode.
     pub(super) fn combine(&mut self, operands: &[Term], sort: Sort) -> Term {
         self.uses_operands_once = true;
         let mut term = operands[0].clone();
+ // Every operand has to be used, whatever that costs.
+ let exits_left = std::mem::replace(&mut self.exits_left, usize::MAX);
         for operand in &operands[1..] {
             let fits = |idiom: &Idiom| {
                 idiom.is_linear && idiom.numbers >= 2 && idiom.sort.is(Sort::Number)
             };
             term = self.step(term, Some(operand), fits).0;
         }
-        let operators = self.choices.few(usize::from(operands.len() == 1), 3);
+        self.exits_left = exits_left;
+ let operators = self.choices.few(usize::from(operands.len() == 1), 3);
         let term = self.grow(term, operators, Some(sort));
         self.uses_operands_once = false;
         term

@@ -1,0 +1,80 @@
+//! What engines only learn by failing a speculation.
+//!
+//! Profiles do not record everything: that `>>>` gave more than an int32, say, or that a string was
+//! read past its end. Code is compiled as if that never happened, gives up, and is compiled again,
+//! for one such place at a time. A function with many of them would never settle in its tier, so
+//! each function has an allowance, and the known values say which operators draw on it.
+
+use super::term::Term;
+use super::values::{BOOLEAN, INT32, NUMBER, STRING};
+use tierdiff_languages::js::BinaryOp::{self, *};
+use tierdiff_oracles::js::Value;
+
+/// The places in an expression at which compiled code gives up during the warm-up.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Exits {
+    pub certain: usize,
+    /// Sums that overflow, which is no matter if they are then truncated.
+    pub unless_truncated: usize,
+}
+
+impl Exits {
+    pub fn total(self) -> usize {
+        self.certain + self.unless_truncated
+    }
+}
+
+fn only(term: &Term, kinds: u16) -> bool {
+    term.kinds() & !kinds == 0
+}
+
+impl Term {
+    /// Counts the exits of a binary operator that has given this.
+    pub fn after_binary(mut self, op: BinaryOp, operands: [&Term; 2]) -> Term {
+        let sums: usize = operands.iter().map(|term| term.exits.unless_truncated).sum();
+        let widens = operands.iter().all(|term| term.kinds() & (INT32 | BOOLEAN) != 0 && only(term, NUMBER | BOOLEAN))
+            && !only(&self, INT32);
+        let from_ints = widens && operands.iter().all(|term| only(term, INT32 | BOOLEAN));
+        match op {
+            Add | Subtract => {
+                self.exits.certain -= sums;
+                self.exits.unless_truncated = sums + usize::from(from_ints);
+            }
+            BitAnd | BitOr | BitXor | ShiftLeft | ShiftRight | ShiftRightUnsigned => {
+                self.exits.certain = self.exits.certain - sums + usize::from(!only(&self, INT32));
+            }
+            Remainder => self.exits.certain += usize::from(widens),
+            Multiply | Divide => {
+                self.exits.certain += usize::from(widens && operands.iter().any(|term| !only(term, NUMBER)));
+            }
+            _ => {}
+        }
+        self
+    }
+
+    /// The same for a unary operator.
+    pub fn after_unary(mut self, operand: &Term) -> Term {
+        self.exits.certain += usize::from(operand.kinds() == BOOLEAN && !only(&self, INT32 | BOOLEAN | STRING));
+        self
+    }
+
+    /// The same for a built-in, or an element of a string.
+    pub fn after_builtin(mut self, name: &str, this: &Term, arguments: &[Term]) -> Term {
+        let all = |kinds| arguments.iter().all(|term| only(term, kinds));
+        let is_missed = |value: &Value| match value {
+            Value::String(text) => text.is_empty(),
+            Value::Number(number) => number.is_nan(),
+            _ => value.is_nullish(),
+        };
+        let is_foreseen = match name {
+            "at" | "charAt" | "charCodeAt" | "codePointAt" | "" => all(INT32) && !self.warm().iter().any(is_missed),
+            _ if this.kinds() == STRING => arguments.iter().all(|term| only(term, INT32) || only(term, STRING)),
+            "abs" => all(NUMBER) && (only(&self, INT32) || !all(INT32)),
+            "Number" => only(&self, INT32),
+            "is" | "String" | "Boolean" | "parseInt" | "parseFloat" => true,
+            _ => all(NUMBER),
+        };
+        self.exits.certain += usize::from(!is_foreseen);
+        self
+    }
+}
