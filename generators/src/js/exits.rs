@@ -31,21 +31,32 @@ fn only(term: &Term, kinds: u16) -> bool {
 impl Term {
     /// Counts the exits of a binary operator that has given this.
     pub fn after_binary(mut self, op: BinaryOp, operands: [&Term; 2]) -> Term {
-        let sums: usize = operands.iter().map(|term| term.exits.unless_truncated).sum();
-        let widens = operands.iter().all(|term| term.kinds() & (INT32 | BOOLEAN) != 0 && only(term, NUMBER | BOOLEAN))
+        let sums: usize = operands
+            .iter()
+            .map(|term| term.exits.unless_truncated)
+            .sum();
+        let widens = operands
+            .iter()
+            .all(|term| term.kinds() & (INT32 | BOOLEAN) != 0 && only(term, NUMBER | BOOLEAN))
             && !only(&self, INT32);
         let from_ints = widens && operands.iter().all(|term| only(term, INT32 | BOOLEAN));
         match op {
             Add | Subtract => {
-                self.exits.certain -= sums;
-                self.exits.unless_truncated = sums + usize::from(from_ints);
+                let is_plain = |term: &&Term| {
+                    [NUMBER, BOOLEAN, STRING]
+                        .iter()
+                        .any(|&kinds| only(term, kinds))
+                };
+                self.exits.certain += usize::from(!operands.iter().all(is_plain));
+                self.exits.unless_truncated = usize::from(from_ints);
             }
             BitAnd | BitOr | BitXor | ShiftLeft | ShiftRight | ShiftRightUnsigned => {
                 self.exits.certain = self.exits.certain - sums + usize::from(!only(&self, INT32));
             }
             Remainder => self.exits.certain += usize::from(widens),
             Multiply | Divide => {
-                self.exits.certain += usize::from(widens && operands.iter().any(|term| !only(term, NUMBER)));
+                self.exits.certain +=
+                    usize::from(widens && operands.iter().any(|term| !only(term, NUMBER)));
             }
             _ => {}
         }
@@ -54,7 +65,8 @@ impl Term {
 
     /// The same for a unary operator.
     pub fn after_unary(mut self, operand: &Term) -> Term {
-        self.exits.certain += usize::from(operand.kinds() == BOOLEAN && !only(&self, INT32 | BOOLEAN | STRING));
+        self.exits.certain +=
+            usize::from(operand.kinds() == BOOLEAN && !only(&self, INT32 | BOOLEAN | STRING));
         self
     }
 
@@ -67,8 +79,12 @@ impl Term {
             _ => value.is_nullish(),
         };
         let is_foreseen = match name {
-            "at" | "charAt" | "charCodeAt" | "codePointAt" | "" => all(INT32) && !self.warm().iter().any(is_missed),
-            _ if this.kinds() == STRING => arguments.iter().all(|term| only(term, INT32) || only(term, STRING)),
+            "at" | "charAt" | "charCodeAt" | "codePointAt" | "" => {
+                all(INT32) && !self.warm().iter().any(is_missed)
+            }
+            _ if this.kinds() == STRING => arguments
+                .iter()
+                .all(|term| only(term, INT32) || only(term, STRING)),
             "abs" => all(NUMBER) && (only(&self, INT32) || !all(INT32)),
             "Number" => only(&self, INT32),
             "is" | "String" | "Boolean" | "parseInt" | "parseFloat" => true,

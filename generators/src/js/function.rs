@@ -45,22 +45,50 @@ pub(super) struct Plan {
 
 impl Plan {
     /// For what depends on the built-in prototypes.
-    pub const POLLUTING: Plan = Plan { kernels: 2, shapes: 100, rule: "polluting", targets: 2, exits: 0, rounds: 24 };
+    pub const POLLUTING: Plan = Plan {
+        kernels: 2,
+        shapes: 100,
+        rule: "polluting",
+        targets: 2,
+        exits: 0,
+        rounds: 24,
+    };
 
     /// A function has a fixed cost that only a large one makes up for. But a large one must not be
     /// compiled twice, and any function can be upset only once or twice.
     pub fn draw(choices: &mut Choices) -> Plan {
-        let small = Plan { rule: "kernel", exits: 2, ..Plan::POLLUTING };
+        let small = Plan {
+            rule: "kernel",
+            exits: 2,
+            ..Plan::POLLUTING
+        };
         match choices.below(10) {
-            0..4 => Plan { kernels: choices.between(1, 3), targets: choices.between(0, 2), ..small },
-            4..7 => Plan { kernels: choices.between(2, 12), shapes: 0, targets: choices.between(1, 3), rounds: 16, ..small },
+            0..4 => Plan {
+                kernels: choices.between(1, 3),
+                targets: choices.between(1, 3),
+                ..small
+            },
+            4..7 => Plan {
+                kernels: choices.between(2, 12),
+                shapes: 0,
+                targets: choices.between(1, 3),
+                rounds: 16,
+                ..small
+            },
             _ => Plan::large(choices),
- }
- }
+        }
+    }
 
- pub fn large(choices: &mut Choices) -> Plan {
- Plan { kernels: choices.between(40, 80), shapes: 0, rule: "kernel", targets: choices.between(0, 3), exits: 0, rounds: 9 }
- }
+    pub fn large(choices: &mut Choices) -> Plan {
+        Plan {
+            kernels: choices.between(40, 80),
+            shapes: 0,
+            rule: "kernel",
+            targets: choices.between(0, 3),
+            exits: 0,
+            rounds: 10,
+        }
+    }
 }
 
 /// A parameter, and the text of its arguments.
@@ -120,7 +148,7 @@ impl<'a, 'data> Builder<'a, 'data> {
             swarm: Swarm::default(),
             climate: CLIMATES[0],
             literals: 0,
- exits_left: 0,
+            exits_left: 0,
             leaves: Default::default(),
             lane: None,
             parameters: Vec::new(),
@@ -166,7 +194,7 @@ impl<'a, 'data> Builder<'a, 'data> {
     pub fn function(&mut self, plan: Plan) {
         self.swarm = Swarm::draw(&mut self.choices, self.options.modern);
         self.climate = self.choices.pick(&CLIMATES);
- self.exits_left = plan.exits;
+        self.exits_left = plan.exits;
         self.literals = self.choices.pick(&[20, 35, 50]);
         let mut body = String::from(if self.choices.percent(30) {
             "'use strict';\n"
@@ -201,7 +229,7 @@ impl<'a, 'data> Builder<'a, 'data> {
             };
             results.push(result);
         }
-        if plan.targets > 0 && self.choices.percent(50) {
+        if self.choices.percent(50) {
             self.sweeping_upset();
         }
         self.write(&body, &results, plan.rounds);

@@ -276,8 +276,10 @@ impl Builder<'_, '_> {
             Expr::Unary(op, operand) => {
                 let operand = self.fill(operand, filled)?;
                 let text = ["(", op.symbol(), " ", &operand.text, ")"].concat();
-                let term = Term::apply(&text, &[&operand], |lane| self.machine.unary(*op, operand.on(lane)).ok());
- term.map(|term| term.after_unary(&operand))
+                let term = Term::apply(&text, &[&operand], |lane| {
+                    self.machine.unary(*op, operand.on(lane)).ok()
+                });
+                term.map(|term| term.after_unary(&operand))
             }
             Expr::Binary(op, left, right) => {
                 let (left, right) = (self.fill(left, filled)?, self.fill(right, filled)?);
@@ -301,8 +303,12 @@ impl Builder<'_, '_> {
             Expr::Member(base, key) => {
                 let (base, key) = (self.fill(base, filled)?, self.fill(key, filled)?);
                 let term = self.member(&base, &key)?;
- Some(if key.kinds() == STRING { term } else { term.after_builtin("", &base, &[key]) })
- }
+                Some(if key.kinds() == STRING {
+                    term
+                } else {
+                    term.after_builtin("", &base, &[key])
+                })
+            }
             Expr::Call(callee, arguments) => self.call(callee, arguments, filled),
             _ => unreachable!("the table has no {expression:?}"),
         }?;
@@ -321,8 +327,10 @@ impl Builder<'_, '_> {
 
     pub(super) fn binary(&mut self, op: BinaryOp, left: &Term, right: &Term) -> Option<Term> {
         let text = ["(", &left.text, " ", op.symbol(), " ", &right.text, ")"].concat();
-        let term = Term::apply(&text, &[left, right], |lane| self.machine.binary(op, left.on(lane), right.on(lane)).ok());
- Some(term?.after_binary(op, [left, right]))
+        let term = Term::apply(&text, &[left, right], |lane| {
+            self.machine.binary(op, left.on(lane), right.on(lane)).ok()
+        });
+        Some(term?.after_binary(op, [left, right]))
     }
 
     pub(super) fn member(&mut self, base: &Term, key: &Term) -> Option<Term> {
@@ -341,12 +349,16 @@ impl Builder<'_, '_> {
                 let name = kin.map_or_else(|| name.clone(), |kin| self.choices.pick(kin).into());
                 let this = self.fill(base, filled)?;
                 let method = self.member(&this, &Term::constant(name.clone()))?;
- (name.to_string(), this, method)
+                (name.to_string(), this, method)
             }
             _ => {
- let function = self.fill(callee, filled)?;
- (function.text.to_string(), Term::constant(Value::Undefined), function)
- }
+                let function = self.fill(callee, filled)?;
+                (
+                    function.text.to_string(),
+                    Term::constant(Value::Undefined),
+                    function,
+                )
+            }
         };
         let arguments = arguments.iter().map(|argument| match argument {
             Element::Value(value) => self.fill(value, filled),
@@ -361,9 +373,10 @@ impl Builder<'_, '_> {
             values.clear();
             values.extend(arguments.iter().map(|argument| argument.on(lane).clone()));
             self.machine
-                .call(callee.on(lane), this.on(lane), &values).ok()
- });
- Some(term?.after_builtin(&name, &this, &arguments))
+                .call(callee.on(lane), this.on(lane), &values)
+                .ok()
+        });
+        Some(term?.after_builtin(&name, &this, &arguments))
     }
 }
 

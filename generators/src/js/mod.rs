@@ -60,7 +60,7 @@ pub fn generate(choices: &mut Unstructured<'_>, options: &Options) -> Script {
 pub fn generate_one(choices: &mut Unstructured<'_>, options: &Options, kernels: usize) -> Script {
     let mut builder = Builder::new(Choices(choices), options);
     let plan = Plan::large(&mut builder.choices);
- builder.function(Plan { kernels, ..plan });
+    builder.function(Plan { kernels, ..plan });
     finish(&builder.text)
 }
 

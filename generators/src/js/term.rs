@@ -28,7 +28,7 @@ impl Term {
             text: text.into(),
             values: values.into_iter().collect(),
             surprises: 0,
- exits: Exits::default(),
+            exits: Exits::default(),
         }
     }
 
@@ -60,7 +60,7 @@ impl Term {
             .iter()
             .fold(term.surprises, |all, term| all | term.surprises);
         term.exits.certain = operands.iter().map(|term| term.exits.total()).sum();
- complete.then_some(term)
+        complete.then_some(term)
     }
 
     pub fn on(&self, lane: usize) -> &Value {
@@ -133,9 +133,9 @@ impl Builder<'_, '_> {
                 continue;
             };
             if grown.exits.certain > self.exits_left.max(term.exits.certain) {
- continue;
- }
- if grown.shows(&term) {
+                continue;
+            }
+            if grown.shows(&term) {
                 return (grown, idiom.operators);
             }
             if best
@@ -181,17 +181,25 @@ impl Builder<'_, '_> {
     /// The text of a finished term, whose exits are taken from the function's allowance.
     pub(super) fn finish(&mut self, term: &Term) -> String {
         let must_truncate = term.exits.unless_truncated > 0 && term.exits.total() > self.exits_left;
-        let exits = if must_truncate { term.exits.certain } else { term.exits.total() };
+        let exits = if must_truncate {
+            term.exits.certain
+        } else {
+            term.exits.total()
+        };
         self.exits_left = self.exits_left.saturating_sub(exits);
-        if must_truncate { format!("({} | 0)", term.text) } else { term.text.to_string() }
+        if must_truncate {
+            format!("({} | 0)", term.text)
+        } else {
+            term.text.to_string()
+        }
     }
 
     /// A number made from these, each written once, so that no loop can make a string explode.
     pub(super) fn combine(&mut self, operands: &[Term], sort: Sort) -> Term {
         self.uses_operands_once = true;
         let mut term = operands[0].clone();
- // Every operand has to be used, whatever that costs.
- let exits_left = std::mem::replace(&mut self.exits_left, usize::MAX);
+        // Every operand has to be used, whatever that costs.
+        let exits_left = std::mem::replace(&mut self.exits_left, usize::MAX);
         for operand in &operands[1..] {
             let fits = |idiom: &Idiom| {
                 idiom.is_linear && idiom.numbers >= 2 && idiom.sort.is(Sort::Number)
@@ -199,7 +207,7 @@ impl Builder<'_, '_> {
             term = self.step(term, Some(operand), fits).0;
         }
         self.exits_left = exits_left;
- let operators = self.choices.few(usize::from(operands.len() == 1), 3);
+        let operators = self.choices.few(usize::from(operands.len() == 1), 3);
         let term = self.grow(term, operators, Some(sort));
         self.uses_operands_once = false;
         term
