@@ -45,6 +45,8 @@ impl Language for Pawn {
     const NAME: &str = "pawn";
     const EXTENSIONS: &[&str] = &["sp", "smx"];
     const UNIT: &str = "operations";
+    /// A bug of spcomp shows in the JIT too, and must not pass for one of the JIT's own.
+    const TIERS_SHARE_BUGS: bool = false;
 
     type Case = Case;
     type Program = Program;

@@ -19,6 +19,8 @@ pub struct Builder<'a, 'data> {
     pub draft: Draft,
     /// The functions from which that one is called, the kernel's own first.
     pub callers: Vec<Draft>,
+    /// How many blocks are open, in all of those.
+    pub nesting: usize,
     /// Whether only what the compiler folds may be drawn.
     pub is_folding: bool,
 }
@@ -52,6 +54,7 @@ impl<'a, 'data> Builder<'a, 'data> {
             names: 0,
             draft: Draft::default(),
             callers: Vec::new(),
+            nesting: 0,
             is_folding: false,
         };
         builder.add_scaffolding();

@@ -35,6 +35,7 @@ pub const SCAFFOLDING: FunctionId = FunctionId(0);
 const MAX_KERNELS: usize = 64;
 /// Fewer choices than these would leave a kernel half drawn.
 const CHOICES_FOR_A_KERNEL: usize = 2048;
+const MAX_PARAMETERS: usize = 64;
 const STEPS_PER_KERNEL: u64 = 8000;
 const ATTEMPTS: usize = 3;
 /// How many swaps are tried on a kernel, and how many of them may go unseen.
@@ -71,8 +72,9 @@ impl Builder<'_, '_> {
             let mut initials = self.program.variables[variables..]
                 .iter()
                 .flat_map(|it| &it.initial);
-            let compiles = bodies.all(|function| evaluator.accepts_constants(&function.body))
-                && initials.all(|initial| evaluator.accepts_initial(initial));
+            let compiles = bodies.all(|it| {
+                it.parameters.len() <= MAX_PARAMETERS && evaluator.accepts_constants(&it.body)
+            }) && initials.all(|initial| evaluator.accepts_initial(initial));
             let run = evaluator.run(&calls);
             let is_sound = match run.end {
                 End::Returned(_) => true,

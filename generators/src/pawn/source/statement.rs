@@ -7,6 +7,9 @@ use super::operand::Form;
 use super::values::Value;
 use tierdiff_languages::pawn::source::{Action, Base, Block, Stmt, Storage};
 
+/// Blocks deeper than this hold only assignments.
+const MAX_NESTING: usize = 3;
+
 /// Adds about so many statements of one kind to a block, unless the kind does not fit there.
 pub type Statement = for<'a, 'data> fn(&mut Builder<'a, 'data>, &mut Block, usize) -> Option<()>;
 
@@ -27,12 +30,15 @@ impl Builder<'_, '_> {
     /// About `size` statements, counting those inside others, and at least one.
     pub fn block(&mut self, size: usize) -> Block {
         let (mut block, mut left) = (Block::new(), size.max(1));
+        self.nesting += 1;
         while left > 0 {
             let share = self.choices.between(1, left);
             let statement = self.swarm.statements.pick(&mut self.choices);
-            statement(self, &mut block, share).or_else(|| self.assignment(&mut block));
+            let drawn = (self.nesting <= MAX_NESTING).then(|| statement(self, &mut block, share));
+            drawn.flatten().or_else(|| self.assignment(&mut block));
             left -= share;
         }
+        self.nesting -= 1;
         block
     }
 

@@ -58,8 +58,11 @@ impl Reducer<Pawn> for PawnReducer {
         together(Keeps::Value, typed::values),
         in_turn(Keeps::Symptom, typed::hoist),
         in_turn(Keeps::Place, typed::simplify),
-        together(Keeps::Symptom, text::remove),
-        in_turn(Keeps::Symptom, text::simplify),
+        together(Keeps::Symptom, text::remove::<true>),
+        in_turn(Keeps::Symptom, text::simplify::<true>),
+        // Without the oracle, another wrong value may be an address or something undefined.
+        together(Keeps::Value, text::remove::<false>),
+        in_turn(Keeps::Value, text::simplify::<false>),
         in_turn(Keeps::Symptom, bytecode::probes),
         in_turn(Keeps::Symptom, bytecode::flatten),
         together(Keeps::Symptom, bytecode::remove),

@@ -19,6 +19,12 @@ impl Picker {
         self.passed += 1;
         self.wanted.contains(&(self.passed - 1))
     }
+
+    /// The one to take, if any, of some edits that exclude each other.
+    pub fn choose<T>(&mut self, edits: impl IntoIterator<Item = T>) -> Option<T> {
+        let edits = edits.into_iter();
+        edits.fold(None, |chosen, edit| self.take().then_some(edit).or(chosen))
+    }
 }
 
 struct Walk<'a, T, F> {

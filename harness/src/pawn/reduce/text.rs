@@ -1,6 +1,7 @@
 //! Reducing any source along its syntax tree. spcomp says which candidates are programs.
 
 use super::picker::Prepared;
+use crate::Reference;
 use crate::minimize::syntax::{Class, Edit, Slot, TextEdits, Tree, token_removals};
 use crate::minimize::{Size, Subject};
 use crate::pawn::Pawn;
@@ -95,6 +96,25 @@ fn errors(text: &str) -> usize {
         .count()
 }
 
+/// A native that is declared otherwise is given addresses for values, or values for addresses.
+fn native_declarations(text: &str) -> Vec<Range<usize>> {
+    let nodes = parse(text)
+        .into_iter()
+        .filter(|node| node.kind == "function_declaration");
+    nodes
+        .map(|node| node.span)
+        .filter(|span| text[span.clone()].starts_with("native"))
+        .collect()
+}
+
+/// Whether a span starts or ends strictly inside one of others, which ascend.
+fn cuts_into(others: &[Range<usize>], span: &Range<usize>) -> bool {
+    [span.start, span.end].into_iter().any(|at| {
+        let next = others.get(others.partition_point(|other| other.end <= at));
+        next.is_some_and(|other| other.start < at)
+    })
+}
+
 /// Without blank lines or spaces at the ends of lines.
 fn tidy(text: &str) -> String {
     let lines = text
@@ -104,13 +124,17 @@ fn tidy(text: &str) -> String {
     lines.flat_map(|line| [line, "\n"]).collect()
 }
 
-fn prepare<'a>(
+/// A pass applies either to cases that have the oracle's word, or to those that do not.
+fn prepare<'a, const HAS_ORACLE: bool>(
     subject: &Subject<'a, Pawn>,
     list: impl FnOnce(&str) -> Option<Vec<Edit>>,
 ) -> Prepared<'a> {
     let Form::Text(original) = &subject.specimen.case.form else {
         return Ok(None);
     };
+    if matches!(subject.specimen.trial.reference, Reference::Oracle(_)) != HAS_ORACLE {
+        return Ok(None);
+    }
     let text = str::from_utf8(&original.bytes)?;
     let known_errors = errors(text);
     let read = move |text: String| {
@@ -126,11 +150,18 @@ fn prepare<'a>(
             .into(),
         )
     };
-    Ok(list(text).map(|edits| Box::new(TextEdits { text, edits, read }) as _))
+    Ok(list(text).map(|mut edits| {
+        let natives = native_declarations(text);
+        edits.retain(|edit| edit.0.iter().all(|(span, _)| !cuts_into(&natives, span)));
+        Box::new(TextEdits { text, edits, read }) as _
+    }))
 }
 
-pub fn remove<'a>(subject: &'a Subject<'a, Pawn>, level: usize) -> Prepared<'a> {
-    prepare(subject, |text| {
+pub fn remove<'a, const HAS_ORACLE: bool>(
+    subject: &'a Subject<'a, Pawn>,
+    level: usize,
+) -> Prepared<'a> {
+    prepare::<HAS_ORACLE>(subject, |text| {
         let tree = syntax(text).0;
         let nodes = tree.removable_by_level().into_iter().nth(level)?;
         Some(
@@ -142,8 +173,11 @@ pub fn remove<'a>(subject: &'a Subject<'a, Pawn>, level: usize) -> Prepared<'a> 
     })
 }
 
-pub fn simplify<'a>(subject: &'a Subject<'a, Pawn>, part: usize) -> Prepared<'a> {
-    prepare(subject, |text| {
+pub fn simplify<'a, const HAS_ORACLE: bool>(
+    subject: &'a Subject<'a, Pawn>,
+    part: usize,
+) -> Prepared<'a> {
+    prepare::<HAS_ORACLE>(subject, |text| {
         let (tree, tokens) = syntax(text);
         let expressions = tree
             .ids()

@@ -86,7 +86,12 @@ impl<'a> Image<'a> {
             matches!(version, 0x101 | 0x102 | 0x107),
             "its file version {version:#x} is unknown"
         );
-        let (disk_bytes, image_bytes) = (header.u32(7)?, header.u32(11)?);
+        let image_bytes = header.u32(11)?;
+        // Without compression spcomp leaves the length on disk at 0, and no machine looks at it.
+        let disk_bytes = match file[6] {
+            0 => image_bytes,
+            _ => header.u32(7)?,
+        };
         let (names_start, body_start) = (header.u32(16)?, header.u32(20)?);
         require!(
             disk_bytes as usize <= file.len(),

@@ -113,10 +113,7 @@ pub fn promote(plugin: &mut Plugin, picker: &mut Picker) {
     each_function(plugin, |function, layout| {
         let is_call =
             |at: &usize| function.body[*at].op == Op::Call && function.body[at - 1].op == Op::PushC;
-        if let Some(at) = (1..function.body.len())
-            .filter(is_call)
-            .filter(|_| picker.take())
-            .last()
+        if let Some(at) = picker.choose((1..function.body.len()).filter(is_call))
             && let Some((depth, _)) = held(layout, at - 1)
         {
             let callee = &callees[function.body[at].cells[0] as usize];
@@ -172,16 +169,27 @@ pub fn remove_runs(plugin: &mut Plugin, picker: &mut Picker) {
     });
 }
 
+/// Prints PRI and returns, in the place of all that follows an instruction.
+pub fn print_instead(plugin: &mut Plugin, picker: &mut Picker) {
+    let print = Instr::new(Op::SysreqN, &[plugin.native("printnum"), 1]);
+    for function in &mut plugin.functions {
+        if let Some(at) = picker.choose((0..function.body.len()).rev()) {
+            let ending = [
+                Instr::new(Op::PushPri, &[]),
+                print,
+                Instr::new(Op::Retn, &[]),
+            ];
+            function.body.splice(at..at, ending);
+        }
+    }
+}
+
 /// Removes a push or a heap scope, and whatever gives it back.
 pub fn remove_cells(plugin: &mut Plugin, picker: &mut Picker) {
     each_function(plugin, |function, layout| {
         let takes =
             |at: &usize| held(layout, *at).is_some_and(|now| Some(now) < held(layout, at + 1));
-        let Some(start) = (0..function.body.len())
-            .filter(takes)
-            .filter(|_| picker.take())
-            .last()
-        else {
+        let Some(start) = picker.choose((0..function.body.len()).filter(takes)) else {
             return;
         };
         let (before, after) = (

@@ -78,6 +78,11 @@ pub fn values<'a>(subject: &'a Subject<'a, Pawn>, part: usize) -> Prepared<'a> {
 }
 
 pub fn simplify<'a>(subject: &'a Subject<'a, Pawn>, part: usize) -> Prepared<'a> {
-    const WALKS: &[Walk] = &[edits::remove_runs, edits::remove_cells, edits::plainer];
+    const WALKS: &[Walk] = &[
+        edits::print_instead,
+        edits::remove_runs,
+        edits::remove_cells,
+        edits::plainer,
+    ];
     walk(subject, WALKS.get(part))
 }

@@ -10,15 +10,17 @@ use tierdiff_languages::pawn::{Class, Format, Function, Instr, Native, Op, Plugi
 use tierdiff_oracles::pawn::divide;
 
 const MAX_VALUES: usize = 12;
+/// What a cell holds before a part of it is stored to.
+const OLD_BYTES: i32 = 0x1122_3344;
 
 /// An instruction with its inputs, which prints one line.
-#[derive(Clone, PartialEq)]
+#[derive(Clone)]
 struct Probe {
     instr: Instr,
     /// What sets its inputs.
     inputs: Vec<Instr>,
     /// What pushes the result.
-    result: Op,
+    result: Instr,
     native: String,
     cases: Vec<i32>,
 }
@@ -37,7 +39,7 @@ fn probes_of(plugin: &Verified, function: usize, position: usize, instr: Instr) 
         (_, Class::Binary | Class::Compare | Class::Divide | Class::Unary | Class::Branch) => {
             vec![(Holder::Alt, Op::ConstAlt), (Holder::Pri, Op::ConstPri)]
         }
-        _ if instr.op == Op::Switch => vec![(Holder::Pri, Op::ConstPri)],
+        _ if [Op::Switch, Op::StrbI].contains(&instr.op) => vec![(Holder::Pri, Op::ConstPri)],
         _ => return Vec::new(),
     };
     sources.reverse();
@@ -61,28 +63,26 @@ fn probes_of(plugin: &Verified, function: usize, position: usize, instr: Instr) 
         {
             continue;
         }
-        let inputs = Vec::from_iter(
-            sources
-                .iter()
-                .zip(numbers)
-                .map(|(&(_, op), number)| Instr::new(op, &[number])),
-        );
-        let has_alt = matches!(instr.op.class(), Class::Divide | Class::Unary);
-        probes.extend(
-            [Op::PushPri, Op::PushAlt][..=has_alt.into()]
-                .iter()
-                .map(|&result| Probe {
-                    instr,
-                    inputs: inputs.clone(),
-                    result,
-                    native: native.cloned().unwrap_or_default(),
-                    cases: table
-                        .iter()
-                        .flat_map(|table| &table.cases)
-                        .map(|case| case.0)
-                        .collect(),
-                }),
-        );
+        let inputs = sources.iter().zip(numbers);
+        let mut inputs = Vec::from_iter(inputs.map(|(&(_, op), number)| Instr::new(op, &[number])));
+        let mut results = vec![Instr::new(Op::PushPri, &[])];
+        if instr.op == Op::StrbI {
+            inputs.extend([
+                Instr::new(Op::Const, &[0, OLD_BYTES]),
+                Instr::new(Op::ZeroAlt, &[]),
+            ]);
+            results = vec![Instr::new(Op::Push, &[0])];
+        } else if matches!(instr.op.class(), Class::Divide | Class::Unary) {
+            results.push(Instr::new(Op::PushAlt, &[]));
+        }
+        let cases = table.iter().flat_map(|table| &table.cases);
+        probes.extend(results.into_iter().map(|result| Probe {
+            instr,
+            inputs: inputs.clone(),
+            result,
+            native: native.cloned().unwrap_or_default(),
+            cases: cases.clone().map(|case| case.0).collect(),
+        }));
     }
     probes
 }
@@ -113,11 +113,12 @@ fn assemble(probes: &[Probe]) -> Plugin {
             main.emit(Op::Invert, &[]);
             main.bind(end);
         }
-        main.emit(*result, &[]);
+        main.body.push(*result);
         main.emit(Op::SysreqN, &[plugin.native("printnum"), 1]);
     }
     main.emit(Op::ZeroPri, &[]);
     main.emit(Op::Retn, &[]);
+    plugin.add_cells(&[0]);
     plugin.functions.push(main);
     plugin.publish("main", 0);
     plugin

@@ -50,6 +50,9 @@ fn feature(plugin: &Plugin, instr: &Instr) -> Option<(&'static str, bool)> {
         }
         Op::SubAlt => (Op::Sub.name(), true),
         Op::SdivAlt => (Op::Sdiv.name(), true),
+        Op::GenarrayZ => (Op::Genarray.name(), true),
+        Op::LodbI | Op::StrbI => (op.name(), true),
+        Op::Heap | Op::HeapSave => (op.name(), false),
         Op::Call => ("call", false),
         _ => (
             op.name(),
@@ -75,6 +78,10 @@ pub fn shape(plugin: &Plugin) -> Shape {
     if instructions(plugin).any(|instr| instr.op == Op::Label) {
         shape.context.insert("branch");
         shape.needs.remove(Op::Invert.name());
+    }
+    // Where a release is needed, any allocation before it will do.
+    if shape.needs.contains(Op::HeapRestore.name()) {
+        shape.needs.remove(Op::Genarray.name());
     }
     shape.exact += &plugin.natives.concat();
     shape.operators = shape.needs.iter().map(ToString::to_string).collect();

@@ -85,10 +85,7 @@ pub fn propagate(program: &mut Program, picker: &mut Picker) {
             |it: &Expr| it.kind == Kind::Assign(None) && it.operands[0].kind == Kind::Variable(id);
         let assigned = find(program, is_assigned).map(|it| it.operands[1].clone());
         let values = [assigned, first].into_iter().flatten();
-        let Some(value) = values
-            .filter(|it| !it.ty.is_aggregate() && picker.take())
-            .last()
-        else {
+        let Some(value) = picker.choose(values.filter(|it| !it.ty.is_aggregate())) else {
             continue;
         };
         let stays = |it: &Stmt| {

@@ -88,7 +88,7 @@ pub fn hoist(program: &mut Program, picker: &mut Picker) {
             .iter()
             .chain(expr.operands.iter().flat_map(|it| &it.operands));
         let fits = |inner: &&Expr| !expr.ty.is_aggregate() && inner.ty.scalar().is_some();
-        if let Some(inner) = below.filter(fits).filter(|_| picker.take()).last().cloned() {
+        if let Some(inner) = picker.choose(below.filter(fits)).cloned() {
             *expr = match expr.ty.scalar() {
                 Some(base) if inner.ty.scalar() != Some(base) => inner.cast(base),
                 _ => inner,
@@ -114,7 +114,7 @@ pub fn plainer(program: &mut Program, picker: &mut Picker) {
         Kind::Assign(op @ Some(_)) if picker.take() => *op = None,
         Kind::Call(_) if picker.take() => drop(expr.operands.pop()),
         Kind::Chain(ops) => {
-            if let Some(link) = (0..=ops.len()).filter(|_| picker.take()).last() {
+            if let Some(link) = picker.choose(0..=ops.len()) {
                 ops.remove(link.saturating_sub(1));
                 expr.operands.remove(link);
             }

@@ -68,7 +68,7 @@ fn of_expr(expr: &Expr) -> Option<&'static str> {
         Kind::List(true) => "progression",
         Kind::List(false) => "list",
         Kind::Text(_) => "string",
-        Kind::New => "new",
+        Kind::New => "genarray",
         Kind::SizeOf => "sizeof",
         Kind::Chain(_) => "chain",
         Kind::Conditional => "conditional",
@@ -88,6 +88,7 @@ fn of_stmt(stmt: &Stmt) -> Option<&'static str> {
     Some(match stmt.action {
         Action::If => "branch",
         Action::While | Action::DoWhile | Action::For => "loop",
+        Action::Block => "heap.restore",
         Action::Switch(_) => "switch",
         Action::Break | Action::Continue => "loop-exit",
         _ => return None,
@@ -116,6 +117,13 @@ fn features(program: &Program, block: &[Stmt]) -> BTreeSet<&'static str> {
     for body in usage.bodies(program, block) {
         each_stmt(body, &mut |stmt| features.extend(of_stmt(stmt)));
         each_expr(body, &mut |expr| features.extend(of_expr(expr)));
+    }
+    // These take room on the heap and give it back, as a block does.
+    if ["aggregate-result", "default-argument", "variadic"]
+        .iter()
+        .any(|it| features.contains(it))
+    {
+        features.insert("heap.restore");
     }
     features
 }
