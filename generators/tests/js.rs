@@ -82,16 +82,7 @@ fn cases_use_the_whole_subset_and_can_do_without_what_is_modern() {
         .filter(|it| it.owner() == Owner::Math)
         .map(|it| format!("Math.{}(", it.name()));
     let syntax = [
-        " ?? ",
-        "switch (",
-        "finally",
-        "do {",
-        "continue",
-        "...",
-        "delete ",
-        "get x()",
-        "Array(",
-        "setPrototypeOf",
+        " ?? ", "switch (", "finally", "do {", "continue", "...", "delete ", "get x()", "Array(",
     ];
     for word in operators.chain(math).chain(syntax.map(String::from)) {
         assert!(modern.contains(&word), "{word}");

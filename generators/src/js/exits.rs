@@ -8,6 +8,7 @@
 use super::term::Term;
 use super::values::{BOOLEAN, INT32, NUMBER, STRING};
 use tierdiff_languages::js::BinaryOp::{self, *};
+use tierdiff_languages::js::UnaryOp;
 use tierdiff_oracles::js::Value;
 
 /// The places in an expression at which compiled code gives up during the warm-up.
@@ -28,6 +29,15 @@ fn only(term: &Term, kinds: u16) -> bool {
     term.kinds() & !kinds == 0
 }
 
+/// What arithmetic on anything but numbers counts as. JavaScriptCore may never learn to expect it.
+const STUBBORN: usize = 3;
+
+/// Whether it leaves the integers that JavaScriptCore keeps in 52 bits.
+fn is_huge(term: &Term) -> bool {
+    (term.warm().iter())
+        .any(|value| matches!(value, Value::Number(number) if number.abs() >= 2f64.powi(51)))
+}
+
 impl Term {
     /// Counts the exits of a binary operator that has given this.
     pub fn after_binary(mut self, op: BinaryOp, operands: [&Term; 2]) -> Term {
@@ -35,38 +45,44 @@ impl Term {
             .iter()
             .map(|term| term.exits.unless_truncated)
             .sum();
-        let widens = operands
-            .iter()
-            .all(|term| term.kinds() & (INT32 | BOOLEAN) != 0 && only(term, NUMBER | BOOLEAN))
-            && !only(&self, INT32);
-        let from_ints = widens && operands.iter().all(|term| only(term, INT32 | BOOLEAN));
+        let all = |kinds| operands.iter().all(|term| only(term, kinds));
+        let (widens, from_ints) = (!only(&self, INT32), all(INT32 | BOOLEAN));
+        let is_plain =
+            |term: &&Term| only(term, NUMBER) || only(term, BOOLEAN) && from_ints && !widens;
+        let mut exits = self.exits;
         match op {
+            Add if self.kinds() == STRING => {}
+            Add | Subtract | Multiply | Divide | Remainder if !operands.iter().all(is_plain) => {
+                exits.certain += STUBBORN
+            }
+            Add | Subtract if from_ints => exits.unless_truncated = usize::from(widens),
             Add | Subtract => {
-                let is_plain = |term: &&Term| {
-                    [NUMBER, BOOLEAN, STRING]
-                        .iter()
-                        .any(|&kinds| only(term, kinds))
-                };
-                self.exits.certain += usize::from(!operands.iter().all(is_plain));
-                self.exits.unless_truncated = usize::from(from_ints);
+                exits.certain += usize::from(is_huge(&self) && !operands.into_iter().any(is_huge));
+                exits.certain -= sums;
+                exits.unless_truncated = sums;
             }
             BitAnd | BitOr | BitXor | ShiftLeft | ShiftRight | ShiftRightUnsigned => {
-                self.exits.certain = self.exits.certain - sums + usize::from(!only(&self, INT32));
+                exits.certain = exits.certain - sums + usize::from(widens);
             }
-            Remainder => self.exits.certain += usize::from(widens),
-            Multiply | Divide => {
-                self.exits.certain +=
-                    usize::from(widens && operands.iter().any(|term| !only(term, NUMBER)));
+            Remainder => {
+                exits.certain +=
+                    usize::from(widens && operands.iter().all(|term| term.kinds() & INT32 != 0))
             }
             _ => {}
         }
+        self.exits = exits;
         self
     }
 
     /// The same for a unary operator.
-    pub fn after_unary(mut self, operand: &Term) -> Term {
-        self.exits.certain +=
-            usize::from(operand.kinds() == BOOLEAN && !only(&self, INT32 | BOOLEAN | STRING));
+    pub fn after_unary(mut self, op: UnaryOp, operand: &Term) -> Term {
+        match op {
+            UnaryOp::Negate | UnaryOp::Plus if !only(operand, NUMBER) => {
+                self.exits.certain += STUBBORN
+            }
+            UnaryOp::BitNot => self.exits.certain -= operand.exits.unless_truncated,
+            _ => {}
+        }
         self
     }
 

@@ -59,20 +59,20 @@ impl Plan {
     pub fn draw(choices: &mut Choices) -> Plan {
         let small = Plan {
             rule: "kernel",
-            exits: 2,
+            exits: choices.pick(&[2, 2, 2, 2, 4]),
             ..Plan::POLLUTING
         };
         match choices.below(10) {
-            0..4 => Plan {
+            0..3 => Plan {
                 kernels: choices.between(1, 3),
                 targets: choices.between(1, 3),
                 ..small
             },
-            4..7 => Plan {
+            3..6 => Plan {
                 kernels: choices.between(2, 12),
                 shapes: 0,
                 targets: choices.between(1, 3),
-                rounds: 16,
+                rounds: 20,
                 ..small
             },
             _ => Plan::large(choices),
@@ -81,12 +81,12 @@ impl Plan {
 
     pub fn large(choices: &mut Choices) -> Plan {
         Plan {
-            kernels: choices.between(40, 80),
+            kernels: choices.between(24, 56),
             shapes: 0,
             rule: "kernel",
             targets: choices.between(0, 3),
-            exits: 0,
-            rounds: 10,
+            exits: 1,
+            rounds: 12,
         }
     }
 }

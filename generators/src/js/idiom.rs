@@ -160,10 +160,11 @@ impl Swarm {
         let mut swarm = Swarm::default();
         for (index, family) in FAMILIES.iter().enumerate() {
             // The first family has the plain operators, which no function goes without.
-            let factor = if index == 0 {
-                1
-            } else {
-                choices.pick(&[1, 0, 0, 0, 0, 1, 1, 4])
+            let factor = match index {
+                0 => 1,
+                // The second has what compilers most often get wrong.
+                1 => choices.pick(&[1, 0, 2, 6]),
+                _ => choices.pick(&[1, 0, 0, 0, 0, 1, 1, 4]),
             };
             for idiom in family
                 .iter()
@@ -279,7 +280,7 @@ impl Builder<'_, '_> {
                 let term = Term::apply(&text, &[&operand], |lane| {
                     self.machine.unary(*op, operand.on(lane)).ok()
                 });
-                term.map(|term| term.after_unary(&operand))
+                term.map(|term| term.after_unary(*op, &operand))
             }
             Expr::Binary(op, left, right) => {
                 let (left, right) = (self.fill(left, filled)?, self.fill(right, filled)?);

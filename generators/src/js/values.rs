@@ -101,6 +101,8 @@ impl Domain {
             Domain::Int => match choices.below(8) {
                 0 => return Domain::Small.draw(choices),
                 1 | 2 => f64::from(choices.bits() as i32),
+                // Large, yet with low bits that a rounded product would lose.
+                3 => f64::from(i32::MAX - choices.below(4096) as i32) * choices.pick(&[1.0, -1.0]),
                 _ => {
                     let exponent = choices.pick(&EDGES);
                     f64::from((near(choices, exponent) * choices.pick(&[1.0, -1.0])) as i32)
