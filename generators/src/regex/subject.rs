@@ -119,7 +119,7 @@ impl Writer<'_, '_, '_> {
         }
         // Late damage is met with the most to undo.
         let place = self.text.len() - 1 - self.choices.few(0, self.text.len() - 1 - start);
-        match self.choices.below(8) {
+        match self.choices.below(10) {
             0 | 1 => _ = self.text.remove(place),
             2 | 3 => self.text[place] = other,
             4 => self.text.insert(place, other),

@@ -36,6 +36,8 @@ impl Language for Regex {
     const NAME: &str = "regex";
     const EXTENSIONS: &[&str] = &["js"];
     const UNIT: &str = "terms";
+    /// A case takes some ten milliseconds, and some engines hang on one in twenty.
+    const PATIENCE: f64 = 0.15;
 
     type Case = Case;
     type Program = Case;

@@ -126,6 +126,7 @@ fn replacements(node: &Node, regex: &Regex, letters: &[u32]) -> Vec<Node> {
             );
         }
         Node::Group(kind, body) => {
+            nodes.push(lasting_group((**body).clone()));
             nodes.extend(
                 plainer_kinds(kind)
                     .into_iter()
@@ -142,9 +143,21 @@ fn replacements(node: &Node, regex: &Regex, letters: &[u32]) -> Vec<Node> {
         Node::Class(class) => nodes.extend(plainer_classes(class).into_iter().chain([Node::Dot])),
         Node::Escape(_) => nodes.push(Node::Dot),
         Node::Assertion(_) => nodes.extend([Assertion::Start, Assertion::End].map(Node::Assertion)),
-        Node::Char(_) | Node::Dot | Node::Reference(_) => {}
+        Node::Reference(_) => nodes.extend(
+            letters
+                .iter()
+                .map(|&letter| lasting_group(Node::Char(letter))),
+        ),
+        Node::Char(_) | Node::Dot => {}
     }
     nodes
+}
+
+/// A plain group that no compiler takes for its contents. It shows whether a capture or a reference
+/// is only there to be more than one character.
+fn lasting_group(body: Node) -> Node {
+    let plain = |body| Node::Group(GroupKind::Plain, Box::new(body));
+    plain(Node::Sequence(vec![body, plain(Node::EMPTY)]))
 }
 
 fn without_runs<T: Clone>(parts: &[T]) -> impl Iterator<Item = Vec<T>> {
@@ -186,16 +199,10 @@ fn plainer_kinds(kind: &GroupKind) -> Vec<GroupKind> {
     let mut kinds = vec![GroupKind::Plain];
     match *kind {
         GroupKind::Capture { index, .. } => kinds.push(GroupKind::Capture { index, name: None }),
-        GroupKind::Look { behind, negated } => kinds.extend([
-            GroupKind::Look {
-                behind: false,
-                negated,
-            },
-            GroupKind::Look {
-                behind,
-                negated: false,
-            },
-        ]),
+        GroupKind::Look { behind, .. } => {
+            let looks = [(false, false), (false, true), (behind, false)];
+            kinds.extend(looks.map(|(behind, negated)| GroupKind::Look { behind, negated }));
+        }
         GroupKind::Plain | GroupKind::Modifiers { .. } => {}
     }
     kinds

@@ -5,6 +5,7 @@
 
 mod edits;
 mod shape;
+mod size;
 mod subjects;
 
 use super::{Regex, expect};
@@ -61,7 +62,7 @@ impl Reducer<Regex> for RegexReducer {
         let sizes = case
             .kernels
             .iter()
-            .map(|kernel| shape::size(shape::pattern_size(kernel), &kernel.searches));
+            .map(|kernel| size::with_searches(size::of_pattern(kernel), &kernel.searches));
         sizes.fold([0; 3], |sum, size| {
             std::array::from_fn(|part| sum[part] + size[part])
         })
@@ -187,14 +188,14 @@ fn smallest_failing(
     best: &Kernel,
     reach: subjects::Reach,
 ) -> Result<Option<Kernel>> {
-    let bound = shape::size(shape::pattern_size(best), &best.searches);
+    let bound = size::with_searches(size::of_pattern(best), &best.searches);
     let allowance = 2 * subject.specimen.trial.steps.min(100_000) + 10_000;
     let (mut experiment, mut sizes, mut units) = (Case::default(), Vec::new(), 0);
     for mut kernel in edits::of(best) {
-        let (regex, pattern_size) = (kernel.regex(), shape::pattern_size(&kernel));
+        let (regex, pattern_size) = (kernel.regex(), size::of_pattern(&kernel));
         let mut searches = reach(&kernel);
         searches.retain(|search| {
-            let size = shape::size(pattern_size, std::slice::from_ref(search));
+            let size = size::with_searches(pattern_size, std::slice::from_ref(search));
             let is_settled = |regex| expect::settle(regex, search, &mut { allowance }).is_ok();
             let has_room = sizes.len() < MOST_SEARCHES && units < MOST_UNITS;
             let is_kept = has_room && size < bound && regex.as_ref().map_or(true, is_settled);

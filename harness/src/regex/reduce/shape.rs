@@ -1,153 +1,191 @@
-//! How large a kernel is, and what there is in it.
+//! What there is in a search, and which of that names its bug.
+//!
+//! A minimal pattern still has constructs that only make the bug show: an alternative to fail
+//! into, a `$` to force backtracking. They differ from hit to hit. So a bug is named after just one
+//! construct, the most special that is left, and after the modes of matching that it needs.
 
-use super::edits::{PLAIN_CHARACTERS, each_character};
 use super::subjects::characters;
-use crate::minimize::{Shape, Size};
+use crate::minimize::Shape;
 use std::collections::BTreeSet;
-use tierdiff_languages::regex::{
-    Assertion, Case, Flags, GroupKind, Kernel, Method, Node, Repeat, Search,
-};
+use tierdiff_languages::regex::{Assertion, Case, Flags, GroupKind, Kernel, Method, Node, Search};
 
-/// A code unit of a subject outweighs any choice of characters.
-const UNIT_WEIGHT: usize = 1000;
-
-/// Terms and flags; how far they are from the plainest of their kinds; and the same for characters.
-pub fn pattern_size(kernel: &Kernel) -> Size {
-    let mut size = [kernel.flags.iter().count(), 0, kernel.source.len()];
-    let Ok(regex) = kernel.regex() else {
-        return [size[0] + kernel.source.len(), 0, 0];
-    };
-    regex.root().clone().walk_mut(&mut |node| {
-        size[0] += match node {
-            Node::Sequence(_) => 0,
-            Node::Alternatives(alternatives) => alternatives.len() - 1,
-            _ => 1,
-        };
-        size[1] += intricacy(node);
-        each_character(node, |character| size[2] += oddness(*character));
-    });
-    size
-}
-
-/// The size of a pattern with these searches. Each but the first counts as a term.
-pub fn size([terms, intricacy, rest]: Size, searches: &[Search]) -> Size {
-    let weight = |search: &Search| {
-        let characters: usize = characters(&search.subject).map(oddness).sum();
-        UNIT_WEIGHT * search.subject.len() + characters + search.last_index as usize
-    };
-    let tests = searches
-        .iter()
-        .filter(|search| search.method == Method::Test)
-        .count();
-    [
-        terms + searches.len().saturating_sub(1),
-        intricacy + tests,
-        rest + searches.iter().map(weight).sum::<usize>(),
-    ]
-}
-
-fn oddness(character: u32) -> usize {
-    let place = PLAIN_CHARACTERS
-        .iter()
-        .position(|&plain| plain == character);
-    // More than the length of any escape, so that a plainer character wins whatever its spelling.
-    10 * place.unwrap_or(PLAIN_CHARACTERS.len())
-}
-
-fn intricacy(node: &Node) -> usize {
-    match *node {
-        Node::Dot | Node::Reference(_) => 1,
-        Node::Escape(_) | Node::NamedReference(_) => 2,
-        Node::Class(ref class) => 2 + usize::from(class.negated) + class.items.len(),
-        Node::Assertion(assertion) => 1 + assertion as usize,
-        Node::Group(GroupKind::Capture { ref name, .. }, _) => 1 + usize::from(name.is_some()),
-        Node::Group(GroupKind::Look { behind, negated }, _) => {
-            2 + usize::from(behind) + usize::from(negated)
+macro_rules! constructs {
+    ($($variant:ident $name:literal,)*) => {
+        /// What compilers have code of their own for, the most special first.
+        #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+        enum Construct {
+            $($variant,)*
         }
-        Node::Group(GroupKind::Modifiers { .. }, _) => 3,
-        Node::Repeat(
-            Repeat {
-                min, max, greedy, ..
-            },
-            _,
-        ) => {
-            let counts = match (min, max) {
-                (0, Some(1)) => 1,
-                (0, None) => 2,
-                (1, None) => 3,
-                _ => 4 + min as usize + max.map_or(0, |max| 2 * (max - min) as usize),
-            };
-            counts + 4 * usize::from(!greedy)
+
+        impl Construct {
+            fn name(self) -> &'static str {
+                [$($name),*][self as usize]
+            }
         }
-        _ => 0,
-    }
+    };
 }
 
-/// What a search has that a compiler has code of its own for.
-pub fn traits(kernel: &Kernel, search: &Search) -> BTreeSet<&'static str> {
-    let mut traits = BTreeSet::new();
+constructs! {
+    Modifier "modifier",
+    Name "named group",
+    Reference "back-reference",
+    DotStarEnds ".* at both ends",
+    InnerStart "^ in a group",
+    LookCapture "capture in a lookaround",
+    Lookbehind "lookbehind",
+    Lookahead "lookahead",
+    Boundary "word boundary",
+    LoopCapture "capture in a loop",
+    NestedLoop "nested groups in loops",
+    GroupLoop "group in a loop",
+    CountedLoop "counted character",
+    Loop "character loop",
+    Alternatives "alternatives",
+    Capture "capture",
+    Anchor "anchor",
+    Class "class",
+    Character "character",
+}
+
+/// What lies around a node.
+#[derive(Clone, Copy, Default)]
+struct Within {
+    group: bool,
+    look: bool,
+    repeat: bool,
+}
+
+fn constructs(kernel: &Kernel) -> BTreeSet<Construct> {
+    let mut found = BTreeSet::new();
     if let Ok(regex) = kernel.regex() {
-        regex.root().walk(&mut |node| traits.extend(name(node)));
+        collect(regex.root(), Within::default(), &mut found);
+        let is_dot_loop = |term: Option<&Node>| matches!(term, Some(Node::Repeat(_, atom)) if **atom == Node::Dot);
+        let mut terms = regex
+            .root()
+            .children()
+            .iter()
+            .filter(|term| !matches!(term, Node::Assertion(_)));
+        if matches!(regex.root(), Node::Sequence(_))
+            && is_dot_loop(terms.next())
+            && is_dot_loop(terms.next_back())
+        {
+            found.insert(Construct::DotStarEnds);
+        }
     }
-    let flags = [
-        (Flags::IGNORE_CASE, "flag-i"),
-        (Flags::MULTILINE, "flag-m"),
-        (Flags::DOT_ALL, "flag-s"),
-        (Flags::UNICODE, "flag-u"),
-        (Flags::STICKY, "flag-y"),
-        (Flags::GLOBAL, "flag-g"),
-        (Flags::INDICES, "flag-d"),
-    ];
-    traits.extend(
-        flags
-            .iter()
-            .filter(|flag| kernel.flags.has(flag.0))
-            .map(|flag| flag.1),
-    );
-    traits.extend((search.method == Method::Test).then_some("test"));
-    traits.extend(
-        search
-            .subject
-            .iter()
-            .any(|&unit| unit > 0xff)
-            .then_some("16-bit"),
-    );
-    traits
+    found
 }
 
-fn name(node: &Node) -> Option<&'static str> {
-    Some(match node {
-        Node::Char(_) | Node::Sequence(_) | Node::Group(GroupKind::Plain, _) => return None,
-        Node::Dot | Node::Escape(_) | Node::Class(_) => "class",
-        Node::Assertion(Assertion::Start | Assertion::End) => "anchor",
-        Node::Assertion(_) => "boundary",
-        Node::Reference(_) | Node::NamedReference(_) => "reference",
-        Node::Group(GroupKind::Capture { name: None, .. }, _) => "capture",
-        Node::Group(GroupKind::Capture { .. }, _) => "name",
-        Node::Group(GroupKind::Look { behind: false, .. }, _) => "lookahead",
-        Node::Group(GroupKind::Look { behind: true, .. }, _) => "lookbehind",
-        Node::Group(GroupKind::Modifiers { .. }, _) => "modifier",
-        Node::Alternatives(_) => "alternatives",
-        Node::Repeat(_, body) if matches!(**body, Node::Group(..)) => "group-loop",
-        Node::Repeat(..) => "loop",
-    })
+fn collect(node: &Node, within: Within, found: &mut BTreeSet<Construct>) {
+    use Construct::*;
+    let mut inside = within;
+    inside.group |= matches!(node, Node::Group(..));
+    inside.look |= matches!(node, Node::Group(GroupKind::Look { .. }, _));
+    inside.repeat |= matches!(node, Node::Repeat(..));
+    let of_capture = [
+        (true, Capture),
+        (within.look, LookCapture),
+        (within.repeat, LoopCapture),
+    ];
+    let candidates: &[(bool, Construct)] = match node {
+        Node::Sequence(_) | Node::Group(GroupKind::Plain, _) => &[],
+        Node::Char(_) => &[(true, Character)],
+        Node::Dot | Node::Escape(_) | Node::Class(_) => &[(true, Class)],
+        Node::Assertion(Assertion::Start) => &[(true, Anchor), (within.group, InnerStart)],
+        Node::Assertion(Assertion::End) => &[(true, Anchor)],
+        Node::Assertion(_) => &[(true, Boundary)],
+        Node::Reference(_) | Node::NamedReference(_) => &[(true, Reference)],
+        Node::Group(GroupKind::Capture { name, .. }, _) => {
+            found.extend(name.as_ref().map(|_| Name));
+            &of_capture
+        }
+        &Node::Group(GroupKind::Look { behind, .. }, _) => {
+            &[(behind, Lookbehind), (!behind, Lookahead)]
+        }
+        Node::Group(GroupKind::Modifiers { .. }, _) => &[(true, Modifier)],
+        Node::Alternatives(_) => &[(true, Alternatives)],
+        Node::Repeat(_, atom) if matches!(**atom, Node::Group(..)) => {
+            &[(true, GroupLoop), (within.repeat, NestedLoop)]
+        }
+        Node::Repeat(repeat, _) => &[
+            (true, Loop),
+            (repeat.max.unwrap_or(repeat.min) > 1, CountedLoop),
+        ],
+    };
+    found.extend(candidates.iter().filter(|row| row.0).map(|row| row.1));
+    for child in node.children() {
+        collect(child, inside, found);
+    }
+}
+
+/// The ways of matching that a search takes, if any is not the usual one.
+fn modes(kernel: &Kernel, search: &Search) -> impl Iterator<Item = &'static str> {
+    let has = |flag| kernel.flags.has(flag);
+    let has_surrogates =
+        characters(&search.subject).any(|c| c > 0xffff || (0xd800..0xe000).contains(&c));
+    let decodes = has(Flags::UNICODE) && has_surrogates;
+    let is_wide = search.subject.iter().any(|&unit| unit > 0xff);
+    let starts_later = search.start(kernel.flags) > 0;
+    let modes = [
+        (has(Flags::IGNORE_CASE), "flag i"),
+        (decodes, "surrogates"),
+        // A letter's other case is often past Latin-1, which is then beside the point.
+        (is_wide && !decodes && !has(Flags::IGNORE_CASE), "16 bits"),
+        (starts_later, "lastIndex"),
+        (has(Flags::STICKY) && !starts_later, "flag y"),
+        (search.method == Method::Test, "test"),
+    ];
+    modes.into_iter().filter(|mode| mode.0).map(|mode| mode.1)
+}
+
+/// All that a search has. A hit of a known bug has all that its minimal search does.
+pub fn traits(kernel: &Kernel, search: &Search) -> BTreeSet<&'static str> {
+    let flags = [
+        (Flags::MULTILINE, "flag m"),
+        (Flags::DOT_ALL, "flag s"),
+        (Flags::UNICODE, "flag u"),
+    ];
+    let flags = flags
+        .into_iter()
+        .filter(|flag| kernel.flags.has(flag.0))
+        .map(|flag| flag.1);
+    let constructs = constructs(kernel).into_iter().map(Construct::name);
+    constructs
+        .chain(modes(kernel, search))
+        .chain(flags)
+        .collect()
 }
 
 pub fn of(case: &Case) -> Shape {
-    let needs = BTreeSet::from_iter(
+    let foremost = case
+        .kernels
+        .iter()
+        .filter_map(|kernel| constructs(kernel).pop_first())
+        .min();
+    let modes = BTreeSet::from_iter(
         case.searches()
-            .flat_map(|(kernel, search)| traits(kernel, search)),
+            .flat_map(|(kernel, search)| modes(kernel, search)),
     );
+    let mut name = foremost.map_or("no construct", Construct::name).to_owned();
+    if !modes.is_empty() {
+        name += &format!(" with {}", Vec::from_iter(modes).join(" and "));
+    }
     Shape {
-        operators: needs.iter().map(|&name| name.to_owned()).collect(),
+        // As one word, it is the same as another shape's or has nothing to do with it.
+        operators: [name].into(),
         context: case
             .searches()
             .nth(1)
-            .map(|_| "earlier search")
+            .map(|_| "several searches")
             .into_iter()
             .collect(),
         is_constant: false,
-        exact: case.kernels.iter().map(Kernel::expression).collect(),
-        needs,
+        exact: case
+            .searches()
+            .map(|(kernel, search)| kernel.describe(search))
+            .collect(),
+        needs: case
+            .searches()
+            .flat_map(|(kernel, search)| traits(kernel, search))
+            .collect(),
     }
 }
