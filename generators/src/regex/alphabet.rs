@@ -4,7 +4,7 @@
 //! Unicode 6, so flag `i` means the same on every engine.
 
 use crate::choices::Choices;
-use tierdiff_languages::regex::{Flags, push_code_point};
+use tierdiff_languages::regex::{Flags, casing, push_code_point};
 
 /// Characters that compilers treat in a way of their own, or confuse with each other.
 pub type Theme = &'static [u32];
@@ -59,6 +59,13 @@ pub const THEMES: [(Theme, usize); 11] = [
 /// Whether a theme is about what flag `u` changes.
 pub fn has_surrogates(theme: Theme) -> bool {
     theme.iter().any(|&character| character > 0xffff)
+}
+
+/// Whether a theme has letters past ASCII, whose case flag `u` may change.
+pub fn has_special_cases(theme: Theme) -> bool {
+    theme
+        .iter()
+        .any(|&character| character > 0x7f && casing::of(character).is_some())
 }
 
 pub struct Alphabet {

@@ -39,7 +39,7 @@ pub const CONSTRUCTS: &[(Construct, usize, Option<Feature>)] = &[
         1,
         None,
     ),
-    (|b, size| b.reference(size), 3, None),
+    (|b, size| b.reference(size), 2, None),
     (|b, size| b.capture(None, size), 6, None),
     (|b, size| b.group(GroupKind::Plain, size), 5, None),
     (|b, size| b.look(false, size), 3, None),
@@ -121,7 +121,8 @@ pub struct Builder<'a, 'bytes, 'data> {
     alphabet: &'a Alphabet,
     flags: Flags,
     groups: u32,
-    names: Vec<String>,
+    /// The groups before this point, but for those in other alternatives.
+    closed: Vec<(u32, Option<String>)>,
     depth: usize,
 }
 
@@ -133,7 +134,7 @@ pub fn build(choices: &mut Choices, swarm: &Swarm, alphabet: &Alphabet, flags: F
         alphabet,
         flags,
         groups: 0,
-        names: Vec::new(),
+        closed: Vec::new(),
         depth: 0,
     };
     let regex = Regex::new(outline(&mut builder, size), flags);
@@ -151,15 +152,20 @@ pub fn build(choices: &mut Choices, swarm: &Swarm, alphabet: &Alphabet, flags: F
 
 impl Builder<'_, '_, '_> {
     fn disjunction(&mut self, size: usize) -> Node {
-        let count = self.choices.pick(&[1, 1, 1, 1, 2, 2, 2, 3]).min(size + 1);
+        let count = self
+            .choices
+            .pick(&[1, 1, 1, 1, 1, 2, 2, 2, 3])
+            .min(size + 1);
         if count == 1 {
             return self.sequence(size);
         }
+        let before = self.closed.len();
         let alternative = |_| {
+            self.closed.truncate(before);
             if self.choices.percent(12) {
                 Node::EMPTY
             } else {
-                self.sequence(size.div_ceil(count))
+                self.sequence((size / count).max(1))
             }
         };
         Node::Alternatives((0..count).map(alternative).collect())
@@ -192,6 +198,10 @@ impl Builder<'_, '_, '_> {
             Node::Group(..) => self.swarm.quantifier_chance + 15,
             _ => self.swarm.quantifier_chance,
         };
+        self.quantified_by_chance(atom, chance)
+    }
+
+    fn quantified_by_chance(&mut self, atom: Node, chance: usize) -> Node {
         if self.choices.percent(chance) {
             self.quantified(atom)
         } else {
@@ -264,22 +274,28 @@ impl Builder<'_, '_, '_> {
         ClassItem::Range(letter.min(other), letter.max(other))
     }
 
-    /// Now and then to a group that is still open, or that comes later.
+    /// Mostly to a group that has just matched, or else to any, be it open or still to come.
     fn reference(&mut self, size: usize) -> Node {
-        if self.groups == 0 && self.choices.percent(85) {
-            return self.capture(None, size);
+        if self.choices.percent(15) {
+            return Node::Reference(self.choices.between(1, self.groups as usize + 1) as u32);
         }
-        if !self.names.is_empty() && self.choices.percent(60) {
-            return Node::NamedReference(self.names[self.choices.below(self.names.len())].clone());
+        if self.closed.is_empty() {
+            let group = self.capture(None, size.min(2));
+            let reference = self.reference(0);
+            let chance = self.swarm.quantifier_chance / 2;
+            let terms = [group, reference].map(|term| self.quantified_by_chance(term, chance));
+            return Node::Sequence(terms.into());
         }
-        let last = self.groups as usize + usize::from(self.groups == 0 || self.choices.percent(15));
-        Node::Reference(self.choices.between(1, last) as u32)
+        match &self.closed[self.choices.below(self.closed.len())] {
+            (_, Some(name)) if self.choices.percent(70) => Node::NamedReference(name.clone()),
+            (index, _) => Node::Reference(*index),
+        }
     }
 
     fn group(&mut self, kind: GroupKind, size: usize) -> Node {
         self.depth += 1;
         let body = match size {
-            _ if self.depth > 4 => self.character(),
+            _ if self.depth > 3 => self.character(),
             0 => self.class(),
             _ if self.choices.percent(4) => Node::EMPTY,
             1 if self.depth > 1 && self.choices.percent(50) => self.term(0),
@@ -294,21 +310,21 @@ impl Builder<'_, '_, '_> {
 
     fn capture(&mut self, name: Option<String>, size: usize) -> Node {
         self.groups += 1;
-        self.group(
+        let index = self.groups;
+        let group = self.group(
             GroupKind::Capture {
-                index: self.groups,
-                name,
+                index,
+                name: name.clone(),
             },
             size,
-        )
+        );
+        self.closed.push((index, name));
+        group
     }
 
     /// This many groups with one name, as alternatives.
     fn named(&mut self, count: usize, size: usize) -> Node {
-        let name = self
-            .names
-            .push_mut(format!("n{}", self.names.len()))
-            .clone();
+        let name = format!("n{}", self.groups + 1);
         if count == 1 {
             return self.capture(Some(name), size);
         }

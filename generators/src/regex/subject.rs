@@ -70,7 +70,7 @@ impl Writer<'_, '_, '_> {
         // A character past Latin-1 makes engines run their code for 16-bit strings.
         let wide = self
             .choices
-            .percent(25)
+            .percent(15)
             .then(|| self.choices.pick(&[0x100, 0x2028, 0x1f600]));
         let wide_first = wide.is_some() && self.choices.percent(40);
         self.text.extend(wide.filter(|_| wide_first));

@@ -1,7 +1,7 @@
 //! What a few patterns in a row have in common: each such run uses few constructs, and often.
 
 use super::Options;
-use super::alphabet::{THEMES, Theme, has_surrogates};
+use super::alphabet::{THEMES, Theme, has_special_cases, has_surrogates};
 use super::pattern::{CONSTRUCTS, Construct, OUTLINES, QUANTIFIERS, Quantifier};
 use crate::choices::{Choices, Weighted};
 use tierdiff_languages::regex::{Feature, Flags};
@@ -51,7 +51,7 @@ impl Swarm {
             outlines: Weighted::draw(choices, OUTLINES.iter().copied()),
             constructs: Weighted::draw(choices, constructs),
             quantifiers: Weighted::draw(choices, QUANTIFIERS.iter().copied()),
-            size: choices.pick(&[3, 4, 5, 6, 6, 8, 10, 14]),
+            size: choices.pick(&[2, 3, 3, 4, 4, 5, 7, 11]),
             quantifier_chance: choices.pick(&[20, 35, 35, 50]),
             lazy_chance: choices.pick(&[0, 25, 25, 60]),
             test_chance: choices.pick(&[0, 10, 10, 40]),
@@ -73,6 +73,13 @@ impl Swarm {
             .flag_chances
             .iter()
             .filter(|(_, chance)| *chance > 0 && choices.percent(*chance));
-        drawn.fold(Flags::NONE, |flags, (flag, _)| flags | *flag)
+        let flags = drawn.fold(Flags::NONE, |flags, (flag, _)| flags | *flag);
+        // Folding a large class takes some engines as long as a whole case, so it has to matter.
+        let folds_in_vain = flags.has(Flags::UNICODE) && !has_special_cases(self.theme);
+        if folds_in_vain && choices.percent(85) {
+            flags.without(Flags::IGNORE_CASE)
+        } else {
+            flags
+        }
     }
 }

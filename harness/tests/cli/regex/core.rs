@@ -61,7 +61,7 @@ fn pattern_flags_and_subject_are_minimised() {
     sandbox
         .run(minimize)
         .exits(0)
-        .prints("regex/core/baseline/wrong/capture in a loop");
+        .prints("regex/core/baseline/wrong/capture-in-loop");
     let small = sandbox.read("small.js");
     assert!(
         small.len() <= one_line("/(?:(a)|b)*/", "ab", r#"[0,"ab",null]"#).len(),

@@ -49,7 +49,7 @@ fn a_bug_of_yarr_ends_in_a_line_that_jsc_fails() {
     sandbox
         .run("minimize big.js --engine jsc -o small.js")
         .exits(0)
-        .prints("regex/jsc/regex-jit/wrong/^ in a group");
+        .prints("regex/jsc/regex-jit/wrong/start-in-group");
     let succeeds = |line| sandbox.shell(line).output().unwrap().status.success();
     assert!(!succeeds("jsc small.js") && succeeds("jsc --useRegExpJIT=0 small.js"));
 }
