@@ -4,6 +4,8 @@
 //! its syntax, and so takes any script.
 
 mod case;
+#[cfg(feature = "core")]
+mod core;
 mod kernels;
 mod latitude;
 mod names;
@@ -45,7 +47,10 @@ pub struct Js;
 
 pub(crate) const FRONTEND: Option<&dyn Frontend> = Some(&Js);
 
-pub(crate) fn serve() {}
+pub(crate) fn serve() {
+    #[cfg(feature = "core")]
+    crate::hosted::serve::<core::Core>();
+}
 
 /// Runs a text on the oracle, or says how it leaves the subset.
 fn oracle(text: &str, steps: u64) -> Result<Run, String> {
@@ -164,10 +169,13 @@ impl Language for Js {
     }
 
     fn engine(spec: &EngineSpec, setup: &Setup) -> Result<Option<Box<dyn Engine<Js>>>> {
-        if spec.name == EngineSpec::CORE {
-            return Ok(None);
+        if spec.name != EngineSpec::CORE {
+            return script::engine(spec, setup);
         }
-        script::engine(spec, setup)
+        #[cfg(feature = "core")]
+        return Ok(Some(Box::new(core::engine(spec, setup)?)));
+        #[cfg(not(feature = "core"))]
+        Err(crate::engine::no_core())
     }
 
     fn smoke_test() -> Result<Case> {
@@ -217,8 +225,11 @@ impl Language for Js {
                 }
             }
         };
-        for event in observation.events {
+        let mut events = observation.events.into_iter().peekable();
+        while let Some(event) = events.next() {
             match event.outcome {
+                // The script has caught the overflow.
+                Outcome::Inconclusive(Doubt::StackExhausted) if events.peek().is_some() => {}
                 Outcome::Line(line) => writeln!(output, "{line}")?,
                 Outcome::Values(_) => break,
                 Outcome::Inconclusive(doubt) if doubt != Doubt::StackExhausted => bail!("{doubt}"),
@@ -235,8 +246,14 @@ impl Language for Js {
         Ok(0)
     }
 
+    #[cfg(feature = "core")]
+    fn disassemble(case: &Case, tier: &str, setup: &Setup) -> Result<String> {
+        core::disassemble(case, tier, setup)
+    }
+
+    #[cfg(not(feature = "core"))]
     fn disassemble(_: &Case, _: &str, _: &Setup) -> Result<String> {
-        bail!("the core does not run js")
+        Err(crate::engine::no_core())
     }
 }
 

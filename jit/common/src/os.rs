@@ -2,7 +2,7 @@
 
 use std::io;
 
-use memmap2::{MmapMut, RemapOptions, UncheckedAdvice};
+use memmap2::{MmapMut, MmapOptions, RemapOptions, UncheckedAdvice};
 
 const GUARD_BYTES: usize = 64 << 10;
 /// Up to this size, writing zeros is faster than taking fresh pages.
@@ -15,6 +15,12 @@ impl Pages {
     /// Maps this many bytes.
     pub fn new(bytes: usize) -> io::Result<Self> {
         MmapMut::map_anon(bytes).map(Self)
+    }
+
+    /// Address space, of which the system counts only the pages that are used.
+    pub fn reserved(bytes: usize) -> io::Result<Self> {
+        let mut options = MmapOptions::new();
+        options.len(bytes).no_reserve_swap().map_anon().map(Self)
     }
 
     /// Pages for a stack: the lowest of them fault when touched, and must never be read.
