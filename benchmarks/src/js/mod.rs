@@ -4,6 +4,7 @@ mod power;
 mod reducers;
 mod swaps;
 pub mod test262;
+mod tiers;
 
 /// Which one to run.
 #[derive(clap::Args)]
@@ -20,6 +21,9 @@ enum Benchmark {
     Power(power::Arguments),
     /// Whether the reader and the oracle pass the tests of a test262 checkout
     Test262(test262::Arguments),
+    /// The core's tiers on test262, beside jsc's on generated cases, and beside node on kernels
+    #[command(subcommand)]
+    Tiers(tiers::Arguments),
 }
 
 /// Runs it.
@@ -28,5 +32,6 @@ pub fn main(arguments: &Arguments, setup: &tierdiff::Setup) -> anyhow::Result<()
         Benchmark::Reducers(arguments) => reducers::main(arguments, setup),
         Benchmark::Power(arguments) => power::main(arguments, setup),
         Benchmark::Test262(arguments) => test262::main(arguments),
+        Benchmark::Tiers(arguments) => tiers::main(arguments, setup),
     }
 }
