@@ -38,6 +38,8 @@ impl Language for Regex {
     const UNIT: &str = "terms";
     /// A case takes some ten milliseconds, and some engines hang on one in twenty.
     const PATIENCE: f64 = 0.15;
+    /// JavaScriptCore interprets what it cannot compile, so a bug of its interpreter shows in both.
+    const TIERS_SHARE_BUGS: bool = false;
 
     type Case = Case;
     type Program = Case;

@@ -27,19 +27,19 @@ macro_rules! constructs {
 
 constructs! {
     Modifier "modifier",
-    Name "named group",
+    Name "named-group",
     Reference "back-reference",
-    DotStarEnds ".* at both ends",
-    InnerStart "^ in a group",
-    LookCapture "capture in a lookaround",
+    DotStarEnds "dot-star-ends",
+    InnerStart "start-in-group",
+    LookCapture "capture-in-lookaround",
     Lookbehind "lookbehind",
     Lookahead "lookahead",
-    Boundary "word boundary",
-    LoopCapture "capture in a loop",
-    NestedLoop "nested groups in loops",
-    GroupLoop "group in a loop",
-    CountedLoop "counted character",
-    Loop "character loop",
+    Boundary "word-boundary",
+    LoopCapture "capture-in-loop",
+    NestedLoop "nested-loops",
+    GroupLoop "group-loop",
+    CountedLoop "counted-character",
+    Loop "character-loop",
     Alternatives "alternatives",
     Capture "capture",
     Anchor "anchor",
@@ -126,12 +126,12 @@ fn modes(kernel: &Kernel, search: &Search) -> impl Iterator<Item = &'static str>
     let is_wide = search.subject.iter().any(|&unit| unit > 0xff);
     let starts_later = search.start(kernel.flags) > 0;
     let modes = [
-        (has(Flags::IGNORE_CASE), "flag i"),
+        (has(Flags::IGNORE_CASE), "flag-i"),
         (decodes, "surrogates"),
         // A letter's other case is often past Latin-1, which is then beside the point.
-        (is_wide && !decodes && !has(Flags::IGNORE_CASE), "16 bits"),
-        (starts_later, "lastIndex"),
-        (has(Flags::STICKY) && !starts_later, "flag y"),
+        (is_wide && !decodes && !has(Flags::IGNORE_CASE), "16-bit"),
+        (starts_later, "last-index"),
+        (has(Flags::STICKY) && !starts_later, "flag-y"),
         (search.method == Method::Test, "test"),
     ];
     modes.into_iter().filter(|mode| mode.0).map(|mode| mode.1)
@@ -140,9 +140,9 @@ fn modes(kernel: &Kernel, search: &Search) -> impl Iterator<Item = &'static str>
 /// All that a search has. A hit of a known bug has all that its minimal search does.
 pub fn traits(kernel: &Kernel, search: &Search) -> BTreeSet<&'static str> {
     let flags = [
-        (Flags::MULTILINE, "flag m"),
-        (Flags::DOT_ALL, "flag s"),
-        (Flags::UNICODE, "flag u"),
+        (Flags::MULTILINE, "flag-m"),
+        (Flags::DOT_ALL, "flag-s"),
+        (Flags::UNICODE, "flag-u"),
     ];
     let flags = flags
         .into_iter()
@@ -165,17 +165,15 @@ pub fn of(case: &Case) -> Shape {
         case.searches()
             .flat_map(|(kernel, search)| modes(kernel, search)),
     );
-    let mut name = foremost.map_or("no construct", Construct::name).to_owned();
-    if !modes.is_empty() {
-        name += &format!(" with {}", Vec::from_iter(modes).join(" and "));
-    }
+    let construct = foremost.map_or("no-construct", Construct::name);
+    let name = Vec::from_iter([construct].into_iter().chain(modes)).join("+");
     Shape {
         // As one word, it is the same as another shape's or has nothing to do with it.
         operators: [name].into(),
         context: case
             .searches()
             .nth(1)
-            .map(|_| "several searches")
+            .map(|_| "searches")
             .into_iter()
             .collect(),
         is_constant: false,
