@@ -31,7 +31,8 @@ pub fn trial(case: Case, steps: Option<u64>) -> Result<Trial<Pawn>> {
         cut_short: None,
         exhausting_steps: Vec::new(),
         steps: steps.unwrap_or(0),
-        bytes: program.smx.len(),
+        // Each opcode and each operand takes four bytes, where wasm has about one.
+        bytes: program.smx.len() / 4,
         notes: Vec::new(),
         program,
     };

@@ -226,11 +226,10 @@ impl Builder<'_, '_> {
             exits.extend([Action::Break, Action::Continue].map(|it| Stmt::new(it, [], [])));
         }
         let exit = exits.get(self.choices.below(exits.len()))?.clone();
-        let mut taken = self
-            .choices
-            .percent(50)
-            .then(|| self.block(1))
-            .unwrap_or_default();
+        let mut taken = match self.choices.percent(50) {
+            true => self.block(1),
+            false => Block::new(),
+        };
         taken.push(exit);
         let test = self.condition(0).expr;
         block.push(Stmt::new(Action::If, [test], [taken, Block::new()]));

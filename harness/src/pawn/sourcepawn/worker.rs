@@ -14,8 +14,16 @@ use tierdiff_reports::TierRecord;
 const TRACE_VARIABLE: &str = "SPEW_INTERP_OPS";
 /// What would change a run if the user happened to have it set.
 const VARIABLES: [&str; 3] = [TRACE_VARIABLE, "DISABLE_JIT", "VALIDATE_DEBUG_SECTIONS"];
-/// The error by which a JIT gives up on a function.
-const NOT_COMPILED: &str = "Unknown error code 0";
+/// The errors by which spshell turns down a function at its first call, and what they mean.
+const REFUSALS: [(&str, &str); 3] = [
+    (
+        "Unknown error code 0",
+        "the JIT has no code for one of its instructions",
+    ),
+    ("Invalid instruction", NOT_VERIFIED),
+    ("Instruction contained invalid parameter", NOT_VERIFIED),
+];
+const NOT_VERIFIED: &str = "spshell's verifier refuses one of its functions";
 const FAILED: &str = "Error executing main";
 const NOT_LOADED: &str = "Could not load plugin";
 
@@ -43,6 +51,11 @@ fn is_traced(stdout: &str) -> bool {
     let offsets = place.and_then(|(place, _)| place.split_once(':'));
     offsets
         .is_some_and(|(code, function)| [code, function].iter().all(|it| it.parse::<u32>().is_ok()))
+}
+
+fn refusal(stdout: &str) -> Option<&'static str> {
+    let is_reported = |(error, _): &(&str, &str)| stdout.contains(&pawn::Run::report(error));
+    REFUSALS.into_iter().find(is_reported).map(|(_, why)| why)
 }
 
 /// A run, from spshell's output and exit code. An error that has ended `main` is reported last.
@@ -103,9 +116,7 @@ impl Shell {
                 let why = words.rsplit(".smx: ").next().unwrap_or_default();
                 Ending::Unsupported(format!("spshell does not load it: {why}"))
             }
-            (Some(_), _) if stdout.contains(&pawn::Run::report(NOT_COMPILED)) => {
-                Ending::Unsupported("the JIT has no code for one of its instructions".into())
-            }
+            (Some(_), _) if let Some(why) = refusal(&stdout) => Ending::Unsupported(why.into()),
             (Some(code), words) => Ending::Finished {
                 observation: run_of(&stdout, code, words.to_string().contains(FAILED))
                     .observation(),

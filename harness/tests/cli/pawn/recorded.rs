@@ -141,6 +141,19 @@ fn what_a_tool_turns_down_is_no_finding() {
 }
 
 #[test]
+fn a_stricter_verifier_is_no_finding() {
+    let refusal = "echo 'Exception thrown: Instruction contained invalid parameter'; exit 1";
+    install(Tools {
+        interpreter: refusal,
+        jit: refusal,
+        ..SILENT
+    })
+    .run(&format!("run nan.sp {ENGINE}"))
+    .exits(0)
+    .prints("spshell's verifier refuses");
+}
+
+#[test]
 fn a_compiler_that_dies_is_a_crash_of_its_own_tiers() {
     install(Tools {
         interpreter: "echo 'k 0'",

@@ -197,7 +197,7 @@ pub fn remove_cells(plugin: &mut Plugin, picker: &mut Picker) {
             held(layout, start + 1).unwrap_or_default(),
         );
         let (floor, bytes) = (-CELL * after.0 as i32, CELL * (after.0 - before.0) as i32);
-        let mut spans = vec![start..start + 1];
+        let mut spans = Vec::from_iter(std::iter::once(start..start + 1));
         for at in start + 1..function.body.len() {
             let instr = &mut function.body[at];
             let cells = instr.op.operands().iter().zip(&mut instr.cells);
