@@ -17,6 +17,8 @@ pub(super) struct Exits {
     pub certain: usize,
     /// Sums that overflow, which is no matter if they are then truncated.
     pub unless_truncated: usize,
+    /// Whether the expression is an inexact quotient of integers.
+    pub is_quotient: bool,
 }
 
 impl Exits {
@@ -29,7 +31,7 @@ fn only(term: &Term, kinds: u16) -> bool {
     term.kinds() & !kinds == 0
 }
 
-/// What arithmetic on anything but numbers counts as. JavaScriptCore may never learn to expect it.
+/// What an exit counts as if JavaScriptCore may never learn from it, as with arithmetic on strings.
 const STUBBORN: usize = 3;
 
 /// Whether it leaves the integers that JavaScriptCore keeps in 52 bits.
@@ -49,12 +51,20 @@ impl Term {
         let (widens, from_ints) = (!only(&self, INT32), all(INT32 | BOOLEAN));
         let is_plain =
             |term: &&Term| only(term, NUMBER) || only(term, BOOLEAN) && from_ints && !widens;
+        let has_quotient = operands.iter().any(|term| term.exits.is_quotient);
         let mut exits = self.exits;
         match op {
             Add if self.kinds() == STRING => {}
             Add | Subtract | Multiply | Divide | Remainder if !operands.iter().all(is_plain) => {
                 exits.certain += STUBBORN
             }
+            // JavaScriptCore takes such a sum for an integer if it is truncated, again and again.
+            Add | Subtract
+                if has_quotient && operands.iter().any(|term| term.values.len() == 1) =>
+            {
+                exits.certain += STUBBORN
+            }
+            Divide => exits.is_quotient = from_ints && widens,
             Add | Subtract if from_ints => exits.unless_truncated = usize::from(widens),
             Add | Subtract => {
                 exits.certain += usize::from(is_huge(&self) && !operands.into_iter().any(is_huge));
@@ -106,7 +116,8 @@ impl Term {
             "is" | "String" | "Boolean" | "parseInt" | "parseFloat" => true,
             _ => all(NUMBER),
         };
-        self.exits.certain += usize::from(!is_foreseen);
+        let is_misindexed = this.kinds() == STRING && !all(INT32) && !all(STRING);
+        self.exits.certain += usize::from(!is_foreseen) * if is_misindexed { STUBBORN } else { 1 };
         self
     }
 }
