@@ -100,7 +100,8 @@ pub fn leads(case: &Case, clues: &[Clue]) -> Vec<Lead> {
         {
             if seen.insert((kernel.function, spot.element)) {
                 let aftermath = Some(Place::Result(position));
-                let edit = [kernel.alone(), kernel.returning(spot.element, "")]
+                let others = kernel.without_others(spot.element).unwrap_or_default();
+                let edit = [kernel.alone(), others, kernel.returning(spot.element, "")]
                     .into_iter()
                     .collect();
                 leads.push(lead(
@@ -188,6 +189,32 @@ impl<'a, 'b> Kernel<'a, 'b> {
         syntax.returns(self.function).filter_map(narrow).collect()
     }
 
+    /// Removes the statements that are there for its other results, which are named `v0` and so on.
+    fn without_others(&self, element: Option<usize>) -> Option<Edit> {
+        let syntax = self.syntax;
+        let results = |id| {
+            let words = syntax.subtree(id).map(|it| syntax.source(it));
+            let is_result = |word: &&str| {
+                word.strip_prefix('v')
+                    .is_some_and(|it| it.parse::<u32>().is_ok())
+            };
+            words.filter(is_result).collect::<HashSet<_>>()
+        };
+        let body = syntax.child(self.function, AstType::FunctionBody)?;
+        let (&last, statements) = syntax.children(body).split_last()?;
+        let array = syntax.child(last, AstType::ArrayExpression)?;
+        let mut needed = results(*syntax.children(array).get(element?)?);
+        let mut edits = Vec::new();
+        for &statement in statements.iter().rev() {
+            let own = results(statement);
+            match !own.is_empty() && own.is_disjoint(&needed) {
+                true => edits.extend(syntax.removal(statement)),
+                false => needed.extend(own),
+            }
+        }
+        Some(edits.into_iter().collect())
+    }
+
     /// Puts plain calls in the place of `check`. `lines` are what the oracle printed.
     fn called_directly(&self, spot: &Spot, lines: &[&str]) -> Edit {
         let replace = |(position, phase): (usize, &Phase<'_>)| {
@@ -227,11 +254,20 @@ fn printing(call: &str, values: &[String; 2]) -> String {
         format!("print(1 / {call});")
     } else if right == wrong {
         format!("print(typeof {call});")
-    } else if right.starts_with('[') {
+    } else if right.starts_with('[') && (wrong.is_empty() || as_printed(right) == as_printed(wrong))
+    {
         format!("print(show({call}));")
     } else {
         format!("print({call});")
     }
+}
+
+/// About what `String` makes of an array that `show` has written so.
+fn as_printed(shown: &str) -> String {
+    let bare = shown.replace(['[', ']', '"'], "");
+    bare.replace("undefined", "")
+        .replace("null", "")
+        .replace("-0", "0")
 }
 
 /// Whole candidates, the boldest first.
@@ -266,8 +302,15 @@ pub fn edits(draft: &Draft<'_>) -> Vec<Edit> {
         values: ["[".into(), String::new()],
         ..spot
     };
+    let others = kernel.without_others(whole.element).unwrap_or_default();
     let forms = [
+        vec![
+            kernel.returning(whole.element, ""),
+            directly.clone(),
+            others.clone(),
+        ],
         vec![kernel.returning(whole.element, ""), directly],
+        vec![kernel.returning(whole.element, "[]"), others],
         vec![kernel.returning(whole.element, "[]")],
         vec![kernel.called_directly(&whole, &lines)],
         vec![],

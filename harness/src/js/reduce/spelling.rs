@@ -49,7 +49,7 @@ pub fn shorter_names(
     for binding in names
         .bindings
         .iter()
-        .filter(|it| it.name.len() > 1 && it.name != "print")
+        .filter(|it| it.name.len() > 1 && !matches!(it.name, "print" | "show"))
     {
         let mut ids = binding.declarations.iter().chain(&binding.uses).copied();
         edits.extend(rename(
