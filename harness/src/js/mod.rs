@@ -194,14 +194,12 @@ impl Language for Js {
     fn unite(left: &Options, right: &Options) -> Options {
         Options {
             modern: left.modern || right.modern,
-            ..left.clone()
         }
     }
 
     fn intersect(left: &Options, right: &Options) -> Options {
         Options {
             modern: left.modern && right.modern,
-            ..left.clone()
         }
     }
 

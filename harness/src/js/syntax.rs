@@ -54,11 +54,13 @@ impl<'a> Syntax<'a> {
             allow_v8_intrinsics: true,
             ..ParseOptions::default()
         };
-        let parser = Parser::new(&allocator, text, source_type).with_options(options);
-        let parsed = parser.with_config(TokensParserConfig).parse();
-        if parsed.panicked || !parsed.diagnostics.is_empty() {
+        let parser = || Parser::new(&allocator, text, source_type).with_options(options);
+        // Collecting the tokens of an invalid text can fail the parser's own assertions.
+        let tried = parser().parse();
+        if tried.panicked || !tried.diagnostics.is_empty() {
             return None;
         }
+        let parsed = parser().with_config(TokensParserConfig).parse();
         let mut builder = Builder {
             tree: Tree::new(text),
             open: Vec::new(),
@@ -308,5 +310,22 @@ fn slot(node: AstKind<'_>, parent: AstKind<'_>) -> Slot {
             only_if(has_both && it.block.span != node.span(), Slot::Tail)
         }
         _ => Slot::Fixed,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn any_cut_of_a_script_is_parsed_or_refused() {
+        let text = "class A { #b = /[`]/g; c() { return `${this.#b} and ${`${1}`}`; } }";
+        let cuts = (0..text.len()).flat_map(|end| (0..end).map(move |start| start..end));
+        let is_valid = |cut: &Range<usize>| {
+            let rest = [&text[..cut.start], &text[cut.end..]].concat();
+            Syntax::parse_here(&rest, Form::Script).is_some()
+        };
+        let (valid, invalid): (Vec<_>, Vec<_>) = cuts.partition(is_valid);
+        assert!(valid.contains(&(23..65)) && invalid.contains(&(0..8)));
     }
 }
