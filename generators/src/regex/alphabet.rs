@@ -19,7 +19,7 @@ const fn ascii<const N: usize>(text: &[u8; N]) -> [u32; N] {
 }
 
 const PLAIN: Theme = &ascii(b"abc");
-const CASES: Theme = &ascii(b"aAbBzZ1");
+const CASES: Theme = &ascii(b"aAbZ1_");
 const WORDS: Theme = &ascii(b"ab09_ -\n");
 /// Those beside the letters and digits, some of which differ only in the bit of case.
 const NEIGHBOURS: Theme = &ascii(b"aZ@`[{/:^~\x7f_\0 ");

@@ -5,7 +5,7 @@ use super::alphabet::Alphabet;
 use crate::choices::Choices;
 use std::ops::Range;
 use tierdiff_languages::regex::{
-    ClassItem, Flags, GroupKind, Node, Regex, Repeat, Search, push_code_point,
+    ClassItem, Flags, GroupKind, Node, Regex, Repeat, Search, casing, push_code_point,
 };
 use tierdiff_oracles::regex::{matches_character, same_letter};
 
@@ -249,6 +249,10 @@ impl Writer<'_, '_, '_> {
     fn in_any_case(&mut self, character: u32, flags: Flags) -> u32 {
         if !flags.has(Flags::IGNORE_CASE) {
             return character;
+        }
+        // A sign has no other case, though one bit is all that tells it from another sign.
+        if character < 0x80 && casing::of(character).is_none() && self.choices.percent(12) {
+            return character ^ 0x20;
         }
         let mut forms = same_letter(flags, character);
         let chosen = self.choices.below(forms.clone().count());
