@@ -44,9 +44,9 @@ impl Scripted for Regex {
     }
 
     fn reproducers(failure: &Failure<'_, Regex>) -> Vec<String> {
-        one_line(failure.trial)
-            .into_iter()
-            .chain([standalone::checked(failure)])
-            .collect()
+        // SpiderMonkey compiles a pattern only for its second search.
+        let short = one_line(failure.trial).map(|line| [line.clone(), line.repeat(2)]);
+        let long = standalone::checked(failure);
+        short.into_iter().flatten().chain([long]).collect()
     }
 }

@@ -22,6 +22,8 @@ use tierdiff_languages::regex::{Case, Kernel, Search};
 const MOST_SEARCHES: usize = 4000;
 /// The most code units of patterns and subjects in one.
 const MOST_UNITS: usize = 1 << 19;
+/// How often an experiment that does not finish is halved.
+const MOST_SPLITS: u32 = 3;
 
 pub struct RegexReducer;
 
@@ -190,37 +192,57 @@ fn smallest_failing(
 ) -> Result<Option<Kernel>> {
     let bound = size::with_searches(size::of_pattern(best), &best.searches);
     let allowance = 2 * subject.specimen.trial.steps.min(100_000) + 10_000;
-    let (mut experiment, mut sizes, mut units) = (Case::default(), Vec::new(), 0);
+    let (mut experiment, mut count, mut units) = (Vec::new(), 0, 0);
     for mut kernel in edits::of(best) {
         let (regex, pattern_size) = (kernel.regex(), size::of_pattern(&kernel));
         let mut searches = reach(&kernel);
         searches.retain(|search| {
             let size = size::with_searches(pattern_size, std::slice::from_ref(search));
             let is_settled = |regex| expect::settle(regex, search, &mut { allowance }).is_ok();
-            let has_room = sizes.len() < MOST_SEARCHES && units < MOST_UNITS;
+            let has_room = count < MOST_SEARCHES && units < MOST_UNITS;
             let is_kept = has_room && size < bound && regex.as_ref().map_or(true, is_settled);
             if is_kept {
-                sizes.push(size);
+                count += 1;
                 units += kernel.source.len() + search.subject.len();
             }
             is_kept
         });
         kernel.searches = searches;
-        experiment
-            .kernels
-            .extend(Some(kernel).filter(|kernel| !kernel.searches.is_empty()));
+        experiment.extend(Some(kernel).filter(|kernel| !kernel.searches.is_empty()));
     }
-    if sizes.is_empty() {
-        return Ok(None);
+    let wrong = wrong_searches(subject, &experiment, MOST_SPLITS)?;
+    Ok(wrong
+        .into_iter()
+        .min_by_key(|kernel| size::with_searches(size::of_pattern(kernel), &kernel.searches)))
+}
+
+/// Some of the searches that go wrong, each alone. A crash or a timeout hides them all, so the
+/// kernels are then tried in halves.
+fn wrong_searches(
+    subject: &Subject<'_, Regex>,
+    kernels: &[Kernel],
+    splits: u32,
+) -> Result<Vec<Kernel>> {
+    if kernels.is_empty() {
+        return Ok(Vec::new());
     }
-    let clues = (subject.experiment)(experiment.clone())?.unwrap_or_default();
-    let wrong = clues
-        .iter()
-        .filter_map(|clue| Some((sizes.get(clue.difference.as_ref()?.step)?, clue)));
-    let smallest = wrong
-        .min_by_key(|&(size, _)| size)
-        .and_then(|(_, clue)| place_of(&experiment, clue));
-    Ok(smallest.map(|(kernel, search)| alone(kernel, search)))
+    let case = Case {
+        kernels: kernels.to_vec(),
+    };
+    let clues = (subject.experiment)(case.clone())?.unwrap_or_default();
+    if splits > 0 && clues.iter().any(|clue| clue.symptom.is_fatal()) {
+        let (first, second) = kernels.split_at(kernels.len() / 2);
+        let wrong = wrong_searches(subject, first, splits - 1)?;
+        return if wrong.is_empty() {
+            wrong_searches(subject, second, splits - 1)
+        } else {
+            Ok(wrong)
+        };
+    }
+    let places = clues.iter().filter_map(|clue| place_of(&case, clue));
+    Ok(places
+        .map(|(kernel, search)| alone(kernel, search))
+        .collect())
 }
 
 /// Drops searches, for a failure that has no place or needs several of them.
