@@ -188,16 +188,16 @@ fn measured<T>(who: UsageWho, work: impl FnOnce() -> Result<T>) -> Result<(T, f6
     Ok((result, (cpu_time(who)? - before).as_secs_f64()))
 }
 
-/// What a kernel gives, and the milliseconds for each of these rounds after the first. Each time is the least of three.
+/// What a kernel gives, and the milliseconds for each round that the second count has more. Each time is the least of three.
 fn per_round(
     kernel: &str,
-    rounds: u32,
+    counts: [u32; 2],
     who: UsageWho,
     mut run: impl FnMut(&str) -> Result<String>,
 ) -> Result<(String, f64)> {
     let (mut printed, mut least) = (String::new(), [f64::INFINITY; 2]);
     for index in [0, 1].repeat(3) {
-        let count = [1, 1 + rounds][index];
+        let count = counts[index];
         let text = format!(
             "{kernel} let last; for (let i = 0; i < {count}; i++) last = run(); console.log('' + last);"
         );
@@ -205,7 +205,10 @@ fn per_round(
         (printed, seconds) = measured(who, || run(&text))?;
         least[index] = least[index].min(seconds);
     }
-    Ok((printed, 1e3 * (least[1] - least[0]) / f64::from(rounds)))
+    Ok((
+        printed,
+        1e3 * (least[1] - least[0]) / f64::from(counts[1] - counts[0]),
+    ))
 }
 
 fn speed() -> Result<()> {
@@ -221,16 +224,19 @@ fn speed() -> Result<()> {
         );
     };
     for (name, kernel) in KERNELS {
-        let mut on_core = |tier, rounds| {
-            per_round(kernel, rounds, RUSAGE_SELF, |text| {
+        let mut on_core = |tier, counts| {
+            per_round(kernel, counts, RUSAGE_SELF, |text| {
                 Ok(engine
                     .run(&resolve(read(text)?), tier, &Settings::default())?
                     .lines
                     .concat())
             })
         };
-        let (interp, optimizing) = (on_core(Tier::Interp, 1)?, on_core(Tier::Optimizing, 40)?);
-        let node = per_round(kernel, 40, RUSAGE_CHILDREN, |text| {
+        let (interp, optimizing) = (
+            on_core(Tier::Interp, [0, 1])?,
+            on_core(Tier::Optimizing, [1, 21])?,
+        );
+        let node = per_round(kernel, [1, 21], RUSAGE_CHILDREN, |text| {
             Ok(
                 String::from_utf8(Command::new("node").args(["-e", text]).output()?.stdout)?
                     .trim()

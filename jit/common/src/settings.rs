@@ -110,11 +110,12 @@ impl Settings {
             baseline: 1 + below(5),
             optimizing: 1 + below(12),
         };
-        let mut period = |one_in, most_bits| {
-            let bits = below(most_bits);
-            NonZeroU32::new(1 + below(1 << bits)).filter(|_| below(one_in) == 0)
+        // A collection costs as much as a thousand allocations, so the shortest periods are left out.
+        let mut period = |least: u32| {
+            let scale = least << below(8);
+            NonZeroU32::new(scale + below(scale)).filter(|_| below(3) == 0)
         };
-        (settings.collect, settings.exit) = (period(3, 9), period(3, 10));
+        (settings.collect, settings.exit) = (period(8), period(4));
         settings
     }
 

@@ -114,6 +114,13 @@ impl Vm {
             .zip(&writer.fields)
             .for_each(|(field, &bits)| field.set(bits));
         site.stub.set(self.stubs.add(stub));
+        if writer
+            .fields
+            .iter()
+            .any(|&bits| self.heap.can_move(Value(bits)))
+        {
+            self.traced_stubs.push(site.stub.get());
+        }
         Ok(true)
     }
 

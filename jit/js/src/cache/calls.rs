@@ -153,7 +153,11 @@ impl Recipe<'_> {
                 return self.give_computed(Rep::Double, Op::FloatUnary(FloatUnary::Abs), &[double]);
             }
             MathSqrt => {
-                return self.give_computed(Rep::Double, Op::FloatUnary(FloatUnary::Sqrt), &[double]);
+                return self.give_computed(
+                    Rep::Double,
+                    Op::FloatUnary(FloatUnary::Sqrt),
+                    &[double],
+                );
             }
             MathFround => {
                 let single = self.compute(Op::ChangePrecision, Type::F32, &[double]);

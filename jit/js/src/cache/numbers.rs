@@ -223,6 +223,18 @@ impl Recipe<'_> {
             }
             return Some(());
         }
+        if self.are_ints(0..2) && right > 0.0 {
+            let (lhs, rhs) = (self.int32(0), self.int32(1));
+            self.require_sign(Guard::Sign, rhs, Condition::Greater);
+            let int = self.compute(rest(Division::SignedRemainder), Type::I32, &[lhs, rhs]);
+            let operands = [self.widen(int), self.widen(lhs)];
+            self.give_computed(
+                Rep::Double,
+                Op::FloatBinary(FloatBinary::CopySign),
+                &operands,
+            );
+            return Some(());
+        }
         // Whole numbers below 2^63 are still divided as integers.
         let is_whole = |number: f64| {
             number.is_sign_positive() && number.fract() == 0.0 && number < i64::MAX as f64

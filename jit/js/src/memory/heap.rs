@@ -92,7 +92,7 @@ impl Heap {
     }
 
     pub fn can_move(&self, value: Value) -> bool {
-        value.as_cell().is_some() && !self.realm.contains(&value.0)
+        (self.spaces[0]..self.top).contains(&value.0)
     }
 
     /// Whether there is room for this much more. Whoever allocates without bound has to ask.

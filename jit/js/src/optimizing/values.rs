@@ -126,6 +126,8 @@ impl Compiler<'_, '_> {
                     bits: known.map_or(most, |bits| u64::BITS - bits.leading_zeros()),
                 });
             }
+            // Stubs only use it to give a zero its sign.
+            Op::FloatBinary(FloatBinary::CopySign) => return self.whole(operands[0]),
             Op::FloatBinary(FloatBinary::Add) => AluOp::Add,
             Op::FloatBinary(FloatBinary::Sub) => AluOp::Sub,
             Op::FloatBinary(FloatBinary::Mul) => AluOp::Mul,

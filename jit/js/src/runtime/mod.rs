@@ -79,6 +79,8 @@ pub struct Vm {
 
     pub units: Arena<Unit>,
     pub stubs: Arena<Stub>,
+    /// Those that have a field which can move.
+    pub traced_stubs: Vec<Handle<Stub>>,
     globals: Arena<Cell<Value>>,
     /// The instructions whose operand is a string.
     constants: Vec<Handle<Instruction>>,
@@ -135,6 +137,7 @@ impl Vm {
             stack,
             units: Arena::default(),
             stubs: Arena::default(),
+            traced_stubs: Vec::new(),
             globals: Arena::default(),
             constants: Vec::new(),
             relocations: Vec::new(),
@@ -188,6 +191,7 @@ impl Vm {
         self.rearm_forced_exit();
         self.constants.clear();
         self.units.clear();
+        self.traced_stubs.clear();
         self.stubs.clear();
         self.globals.clear();
         self.relocations.clear();

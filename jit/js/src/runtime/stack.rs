@@ -125,7 +125,7 @@ impl Vm {
         for global in self.globals.iter() {
             global.set(Value(tracer.moved(global.get().0)));
         }
-        let fields = self.stubs.iter().flat_map(|stub| stub.fields());
+        let fields = self.traced_stubs.iter().flat_map(|stub| stub.fields());
         for word in fields.chain(self.constants.iter().map(|it| &it.operand)) {
             word.set(tracer.moved(word.get()));
         }

@@ -2,7 +2,7 @@
 
 use std::slice::Iter;
 
-use regalloc2::{Allocation, Function, Inst, OperandKind};
+use regalloc2::{Allocation, Function, Inst, OperandKind, Output, ProgPoint, VReg};
 use tierdiff_masm::{Address, FloatOperand, Fpr, Gpr, Operand, Predicate, Reg};
 
 use crate::lir::{Input, Lir, Test, machine_register};
@@ -73,24 +73,28 @@ pub struct Inputs<'a> {
     inputs: Iter<'a, Input>,
     results: &'a [Allocation],
     uses: Iter<'a, Allocation>,
+    output: &'a Output,
+    inst: Inst,
     test: Option<Test>,
     header_bytes: u32,
 }
 
 impl<'a> Inputs<'a> {
     #[inline]
-    pub fn new(lir: &'a Lir, inst: Inst, allocations: &'a [Allocation], header_bytes: u32) -> Self {
+    pub fn new(lir: &'a Lir, inst: Inst, output: &'a Output, header_bytes: u32) -> Self {
         let definitions = lir
             .inst_operands(inst)
             .iter()
             .take_while(|operand| operand.kind() == OperandKind::Def);
-        let (results, uses) = allocations.split_at(definitions.count());
+        let (results, uses) = output.inst_allocs(inst).split_at(definitions.count());
         let instruction = &lir.instructions[inst.index()];
         let inputs = lir.inputs[instruction.inputs.range()].iter();
         Self {
             inputs,
             results,
             uses: uses.iter(),
+            output,
+            inst,
             test: instruction.test,
             header_bytes,
         }
@@ -116,6 +120,18 @@ impl<'a> Inputs<'a> {
         *self.uses.next().expect("each virtual input has an operand")
     }
 
+    /// Where a value is just before the instruction.
+    #[inline]
+    fn watched(&self, register: VReg) -> Allocation {
+        let (label, here) = (register.vreg() as u32, ProgPoint::before(self.inst));
+        let ranges = &self.output.debug_locations;
+        let next = ranges.partition_point(|range| (range.0, range.1) <= (label, here));
+        // A short stay in a register may lie within a longer one on the stack.
+        let covering = ranges[..next].iter().rfind(|range| here < range.2);
+        let own = covering.filter(|range| range.0 == label);
+        own.expect("a watched value is live").3
+    }
+
     #[inline]
     fn address_register(&mut self) -> Gpr {
         gpr(machine_register(
@@ -133,6 +149,9 @@ impl<'a> Inputs<'a> {
             .expect("the instruction has another input")
         {
             Input::Virtual => Placed::allocated(self.allocation(), self.header_bytes),
+            Input::Watched(register) => {
+                Placed::allocated(self.watched(register), self.header_bytes)
+            }
             Input::Constant(bits) => Placed::Constant(bits),
             Input::Pinned(register) => Placed::Reg(register.into()),
             Input::Memory {
@@ -186,10 +205,11 @@ impl<'a> Inputs<'a> {
 
     /// The next input, which is part of a frame state.
     pub fn place(&mut self) -> Place {
-        if let Some(&Input::Constant(bits)) = self.inputs.next() {
-            return Place::Constant(bits);
-        }
-        let allocation = self.allocation();
+        let allocation = match self.inputs.next() {
+            Some(&Input::Constant(bits)) => return Place::Constant(bits),
+            Some(&Input::Watched(register)) => self.watched(register),
+            _ => self.allocation(),
+        };
         match allocation.as_reg() {
             Some(register) => Place::Reg(machine_register(register)),
             None => Place::Slot(slot_offset(allocation, self.header_bytes)),

@@ -115,8 +115,7 @@ impl<T: Target> Generator<'_, T> {
                 InstOrEdit::Edit(&Edit::Move { from, to }) => self.copy(to, from),
                 InstOrEdit::Inst(inst) => {
                     let instruction = &lir.instructions[inst.index()];
-                    let mut inputs =
-                        Inputs::new(lir, inst, output.inst_allocs(inst), self.abi.header_bytes);
+                    let mut inputs = Inputs::new(lir, inst, output, self.abi.header_bytes);
                     self.instruction(instruction, &mut inputs);
                 }
             }

@@ -51,6 +51,9 @@ pub enum Test {
 #[derive(Clone, Copy)]
 pub enum Input {
     Virtual,
+    /// A value of a frame state that is needed later anyway. It is no operand, so the allocator has
+    /// nothing to do for it, and only reports where it is.
+    Watched(VReg),
     Constant(u64),
     Pinned(Gpr),
     /// The base is virtual unless it is pinned, and there is a virtual index if there is a scale.
@@ -96,6 +99,8 @@ pub struct Lir {
     carried: Vec<VReg>,
     /// The type of each virtual register.
     types: Vec<Type>,
+    /// The virtual registers that are watched anywhere, in order, as regalloc2 wants to be told.
+    watched: Vec<(VReg, Inst, Inst, u32)>,
     /// The registers that a value may be in, all of which a call overwrites.
     usable: PRegSet,
 }
@@ -126,6 +131,16 @@ impl Lir {
         for old in &mut self.operands {
             *old = Operand::new(turned(old.vreg()), old.constraint(), old.kind(), old.pos());
         }
+        let mut watched = vec![None; self.types.len()];
+        for input in &mut self.inputs {
+            if let Input::Watched(register) = input {
+                *register = turned(*register);
+                watched[register.vreg()] = Some(*register);
+            }
+        }
+        let end = Inst::new(self.instructions.len());
+        let everywhere = |register: VReg| (register, Inst::new(0), end, register.vreg() as u32);
+        self.watched = watched.into_iter().flatten().map(everywhere).collect();
     }
 
     /// What a block's jump carries.
@@ -231,6 +246,10 @@ impl regalloc2::Function for Lir {
             }
         }
         clobbers
+    }
+
+    fn debug_value_labels(&self) -> &[(VReg, Inst, Inst, u32)] {
+        &self.watched
     }
 
     fn num_vregs(&self) -> usize {

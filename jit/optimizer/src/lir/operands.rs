@@ -79,6 +79,22 @@ impl Lowering<'_> {
         self.input(value, Operand::any_use);
     }
 
+    /// As [`Self::anywhere`], for the state of a guard. A value that a guard further on keeps is
+    /// live here too. Listing it again would cost the allocator guards times values.
+    #[inline]
+    pub fn kept(&mut self, value: Value) {
+        let block = self.graph[self.root].block;
+        let later = self.usage[value].kept_in.replace(block);
+        if self.graph.bits(value).is_none()
+            && later.is_some_and(|later| self.cfg.dominates(block, later))
+        {
+            let register = self.register(value);
+            self.lir.inputs.push(Input::Watched(register));
+        } else {
+            self.anywhere(value);
+        }
+    }
+
     /// As [`Self::anywhere`], and still there after the call that is being selected.
     pub fn surviving(&mut self, value: Value) {
         self.input(value, roots::surviving);

@@ -85,6 +85,7 @@ fn instruction(graph: &Graph, lir: &Lir, output: &Output, inst: Inst) -> String 
     let inputs: Vec<_> = (lir.inputs[instruction.inputs.range()].iter())
         .map(|&input| match input {
             Input::Virtual => next(),
+            Input::Watched(register) => format!("%{}", register.vreg()),
             Input::Constant(bits) => format!("{bits:#x}"),
             Input::Pinned(gpr) => format!("{gpr:?}").to_lowercase(),
             Input::Memory {

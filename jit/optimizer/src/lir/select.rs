@@ -24,6 +24,8 @@ pub(super) struct Usage {
     pub is_free: bool,
     /// Given by the first instruction that needs it.
     pub register: Option<VReg>,
+    /// The block of the last guard to be selected that has it in its state.
+    pub kept_in: Option<Block>,
 }
 
 #[derive(Default)]
@@ -35,6 +37,7 @@ pub struct Selector {
 /// The state while one function is lowered.
 pub(super) struct Lowering<'a> {
     pub graph: &'a Graph,
+    pub cfg: &'a Cfg,
     pub fuel: &'a mut Fuel,
     pub lir: &'a mut Lir,
     pub usage: &'a mut Table<Value, Usage>,
@@ -55,6 +58,7 @@ impl Selector {
         let Self { usage, constants } = self;
         let mut lowering = Lowering {
             graph,
+            cfg,
             fuel,
             lir,
             usage,
@@ -66,7 +70,7 @@ impl Selector {
         cfg.order
             .iter()
             .rev()
-            .for_each(|&block| lowering.block(cfg, block));
+            .for_each(|&block| lowering.block(block));
         lir.turn_forwards();
     }
 
@@ -91,8 +95,8 @@ impl Selector {
 }
 
 impl Lowering<'_> {
-    fn block(&mut self, cfg: &Cfg, block: Block) {
-        let (graph, start) = (self.graph, self.lir.instructions.len());
+    fn block(&mut self, block: Block) {
+        let (graph, cfg, start) = (self.graph, self.cfg, self.lir.instructions.len());
         let (nodes, successors) = (&graph[block].nodes[..], &graph[block].successors);
         let mut data = BlockData::default();
 
@@ -253,7 +257,7 @@ impl Lowering<'_> {
                 graph
                     .states(value)
                     .flat_map(|(_, values)| values)
-                    .for_each(|&value| self.anywhere(value));
+                    .for_each(|&value| self.kept(value));
             }
             Op::CheckBounds(..) | Op::Switch(_) | Op::Return => {
                 operands.iter().for_each(|&operand| self.anywhere(operand))
