@@ -12,7 +12,7 @@ use tierdiff_reports::TierRecord;
 /// A flag can go only if the failure shows this many times running without it, since some flags
 /// are there to keep a compiler from racing with the program.
 const RUNS_TO_DROP_A_FLAG: usize = 3;
-/// And then the shortened command must show it this many times more.
+/// And then the shortened command must show it this many times more, or take a flag back.
 const RUNS_TO_TRUST: usize = 5;
 
 /// What shows a failure without tierdiff.
@@ -84,15 +84,17 @@ impl<L: Language> Failure<'_, L> {
             return Ok(None);
         }
         let mut shortest = tier.clone();
-        let mut needed = 0;
+        let (mut longer, mut needed) = (Vec::new(), 0);
         while let Some(shorter) = shortenings(&shortest, offline).into_iter().nth(needed) {
             match shows(&shorter, RUNS_TO_DROP_A_FLAG)? {
-                true => shortest = shorter,
+                true => longer.push(std::mem::replace(&mut shortest, shorter)),
                 false => needed += 1,
             }
         }
-        if !shows(&shortest, RUNS_TO_TRUST)? {
-            shortest = tier.clone();
+        while let Some(previous) = longer.pop()
+            && !shows(&shortest, RUNS_TO_TRUST)?
+        {
+            shortest = previous;
         }
         if self.judgement.verdict != Verdict::Crash {
             shortest
