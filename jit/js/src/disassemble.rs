@@ -3,6 +3,7 @@
 use std::fmt::Write;
 
 use tierdiff_masm::CodeMemory;
+use tierdiff_optimizer::{Access, Op};
 
 use crate::Tier;
 use crate::bytecode::Unit;
@@ -21,7 +22,17 @@ fn title(unit: &Unit, vm: &Vm) -> String {
 }
 
 fn describe(step: Step) -> String {
+    let access = |name, it: Access| {
+        format!(
+            "{name}{}{:+} {:?}",
+            it.size.bits(),
+            it.offset,
+            step.operands()
+        )
+    };
     match step {
+        Step::Compute(Op::Load(place), ty, ..) => format!("{}: {ty:?}", access("Load", place)),
+        Step::Compute(Op::Store(place), ..) => access("Store", place),
         Step::Compute(op, ty, ..) => format!("{op:?} {:?}: {ty:?}", step.operands()),
         Step::Guard(guard, condition) => format!("Guard({}, {condition:?})", guard.name()),
         _ => format!("{step:?}"),

@@ -1,19 +1,13 @@
 //! Expressions. Each gives a register: a variable's own, or the lowest temporary that it took.
 
 use tierdiff_languages::js::scope::BindingId;
-use tierdiff_languages::js::{
-    AssignOp, BinaryOp, Element, Expr, LogicalOp, Property, PropertyKind,
-};
+use tierdiff_languages::js::{AssignOp, BinaryOp, Element, Expr, LogicalOp};
 use tierdiff_languages::js::{Text, UnaryOp, UpdateOp};
 
 use super::compile::{Compiler, Label};
 use super::{Op, Operation, Register};
-use crate::cache::heaps;
-use crate::memory::cell::{CONTENTS, FIRST_WORD, SLOTS};
-use crate::memory::{Flags, Key, ShapeId, Value};
+use crate::memory::{Key, Value};
 
-/// The most properties of a literal that starts out with its final shape.
-const MOST_SHAPED: usize = 64;
 /// The most arguments that are passed from registers.
 const MOST_ARGUMENTS: usize = 256;
 
@@ -255,7 +249,7 @@ impl Compiler<'_> {
     }
 
     /// A key that is written out, and is no index.
-    fn constant_name(&mut self, key: &Expr) -> Option<Key> {
+    pub fn constant_name(&mut self, key: &Expr) -> Option<Key> {
         let Expr::String(text) = key else { return None };
         Some(self.vm.atoms.key(text)).filter(|key| key.index().is_none())
     }
@@ -394,74 +388,5 @@ impl Compiler<'_> {
         }
         self.body.most_arguments = self.body.most_arguments.max(arguments.len());
         (Operation::Call, first, arguments.len() as u64)
-    }
-
-    fn array(&mut self, elements: &[Element]) -> Register {
-        let is_spread = elements.iter().any(|it| matches!(it, Element::Spread(_)));
-        let length = if is_spread { 0 } else { elements.len() };
-        let array = self.operation(Operation::NewArray, [], length as u64);
-        let storage = self.compute(Op::Load(heaps::ELEMENTS), [array], 8 * CONTENTS as u64);
-        let first = self.body.taken;
-        for (index, element) in elements.iter().enumerate() {
-            let (operation, value) = match element {
-                Element::Value(value) => (Operation::Append, self.expression(value)),
-                Element::Spread(values) => (Operation::Spread, self.expression(values)),
-                Element::Hole => (Operation::Append, self.constant(Value::HOLE)),
-            };
-            match is_spread {
-                true => self.perform(operation, [array, value], 0),
-                false => self.effect(
-                    Op::Store(heaps::ELEMENT),
-                    [storage, value],
-                    8 * (FIRST_WORD + index) as u64,
-                ),
-            }
-            self.body.taken = first;
-        }
-        array
-    }
-
-    /// The shape of a literal that has only values, under different names that are written out.
-    fn final_shape(&mut self, properties: &[Property]) -> Option<ShapeId> {
-        let empty = Some(self.vm.realm.object_shape).filter(|_| properties.len() <= MOST_SHAPED)?;
-        properties.iter().try_fold(empty, |shape, property| {
-            let name = self.constant_name(&property.key)?;
-            let is_new =
-                property.kind == PropertyKind::Value && self.vm.shapes.find(shape, name).is_none();
-            is_new.then(|| self.vm.shapes.with(shape, name, Flags::ORDINARY))
-        })
-    }
-
-    fn object(&mut self, properties: &[Property]) -> Register {
-        let shape = self.final_shape(properties);
-        let start = shape.unwrap_or(self.vm.realm.object_shape);
-        let object = self.operation(Operation::NewObject, [], start.0.into());
-        let slots = self.compute(Op::Load(heaps::SLOTS), [object], 8 * SLOTS as u64);
-        let first = self.body.taken;
-        for (slot, Property { kind, key, value }) in properties.iter().enumerate() {
-            if shape.is_some() {
-                let value = match (key, value) {
-                    (Expr::String(name), Expr::Function(function)) => {
-                        self.closure(function, name.clone())
-                    }
-                    _ => self.expression(value),
-                };
-                self.effect(
-                    Op::Store(heaps::slot(slot)),
-                    [slots, value],
-                    8 * (FIRST_WORD + slot) as u64,
-                );
-            } else {
-                let key = self.expression(key);
-                let key = self.operation(Operation::ToKey, [object, key], 0);
-                let defined = self.expression(value);
-                if value.is_anonymous_function() && *kind != PropertyKind::Prototype {
-                    self.perform(Operation::Name(*kind), [defined, key], 0);
-                }
-                self.perform(Operation::Define(*kind), [object, key, defined], 0);
-            }
-            self.body.taken = first;
-        }
-        object
     }
 }

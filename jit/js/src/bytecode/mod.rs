@@ -6,6 +6,7 @@
 mod compile;
 mod control;
 mod expressions;
+mod literals;
 mod liveness;
 mod print;
 mod variables;
