@@ -2,7 +2,7 @@
 
 use super::object::{Kind, Object, Property, Slot};
 use super::realm::{self, Words};
-use super::{End, Matcher, ObjectId, Run, Value};
+use super::{End, ObjectId, Run, Value};
 use std::ops::{Index, IndexMut};
 use std::rc::Rc;
 use tierdiff_languages::js::builtins::{Class, ErrorKind};
@@ -47,7 +47,6 @@ pub struct Machine {
     pub(super) program: Rc<Resolved>,
     pub(super) objects: Vec<Object>,
     pub(super) words: Words,
-    pub(super) matcher: Matcher,
     pub(super) lines: Vec<String>,
     /// Goes up whenever something happens that a later call could notice.
     pub(super) effects: u64,
@@ -76,7 +75,7 @@ impl IndexMut<ObjectId> for Machine {
 /// One with no script and no limit on steps.
 impl Default for Machine {
     fn default() -> Self {
-        Machine::of(resolve(Script::default()), u64::MAX, crate::regex::find)
+        Machine::of(resolve(Script::default()), u64::MAX)
     }
 }
 
@@ -86,13 +85,12 @@ fn stack_position() -> usize {
 }
 
 impl Machine {
-    pub(super) fn of(program: Resolved, steps: u64, matcher: Matcher) -> Self {
+    pub(super) fn of(program: Resolved, steps: u64) -> Self {
         let words = Words::default();
         Machine {
             program: Rc::new(program),
             objects: realm::intrinsics(&words),
             words,
-            matcher,
             lines: Vec::new(),
             effects: 0,
             joining: Vec::new(),

@@ -21,11 +21,9 @@ mod value;
 pub use machine::{Abrupt, Completion, Machine};
 pub use value::{ObjectId, Value};
 
-use crate::regex::OutOfSteps;
 use tierdiff_languages::js::scope::resolve;
 use tierdiff_languages::js::{Script, with_stack};
 use tierdiff_languages::observation::{Doubt, Observation, Outcome};
-use tierdiff_languages::regex::{Captures, Regex};
 
 /// A limit on steps that takes about a second to reach.
 pub const USUAL_STEPS: u64 = 100_000_000;
@@ -72,15 +70,7 @@ impl Run {
 
 /// Runs a script for at most this many steps.
 pub fn run(script: &Script, steps: u64) -> Run {
-    run_with(script, steps, crate::regex::find)
-}
-
-/// What finds the matches of a script's regular expressions.
-pub type Matcher = fn(&Regex, &[u16], usize, &mut u64) -> Result<Option<Captures>, OutOfSteps>;
-
-/// As [`run`], with another matcher than the oracle's own, which is so put to a script's tests.
-pub fn run_with(script: &Script, steps: u64, matcher: Matcher) -> Run {
-    let evaluate = || Machine::of(resolve(script.clone()), steps, matcher).run();
+    let evaluate = || Machine::of(resolve(script.clone()), steps).run();
     with_stack(machine::STACK_BYTES, evaluate).unwrap_or(Run {
         lines: Vec::new(),
         end: End::Inconclusive(Doubt::OutOfMemory),

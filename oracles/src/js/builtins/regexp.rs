@@ -225,7 +225,7 @@ impl Machine {
         if flags.has(Flags::UNICODE) && splits_pair(subject, start) {
             return doubt(Doubt::Undefined);
         }
-        let Ok(captures) = (self.matcher)(regex, subject, start, &mut self.steps_left) else {
+        let Ok(captures) = crate::regex::find(regex, subject, start, &mut self.steps_left) else {
             return doubt(Doubt::StepLimit);
         };
         let whole = captures.as_ref().and_then(|captures| captures[0].clone());
