@@ -76,6 +76,13 @@ fn every_guard_can_be_made_to_fail_also_in_inlined_frames() {
 }
 
 #[test]
+fn several_guards_can_keep_a_constant_that_was_not_folded() {
+    let text = "function f() { const kept = 7 > 7; NaN.length; return kept; }
+        for (let i = 0; i < 12; i++) f(); print(f())";
+    assert_eq!(run(text, Tier::Speculative, "off=fold").lines, ["false"]);
+}
+
+#[test]
 fn one_call_climbs_through_every_tier() {
     let run = run(
         "let sum = 0; for (let i = 0; i < 1000; i++) sum += i; print(sum)",

@@ -9,12 +9,19 @@ use crate::mir::{Op, Type, Value};
 use crate::rewrite::Rewrite;
 
 impl Lowering<'_> {
+    /// The value whose register this one shares.
+    #[inline]
+    fn unextended(&self, value: Value) -> Value {
+        match self.usage[value].is_free {
+            true => self.graph.operand(value, 0),
+            false => value,
+        }
+    }
+
     /// The virtual register of a value, which is thereby needed. A constant gets a new one each time.
     #[inline]
-    pub fn register(&mut self, mut value: Value) -> VReg {
-        if self.usage[value].is_free {
-            value = self.graph.operand(value, 0);
-        }
+    pub fn register(&mut self, value: Value) -> VReg {
+        let value = self.unextended(value);
         if let Some(register) = self.usage[value].register {
             return register;
         }
@@ -85,13 +92,12 @@ impl Lowering<'_> {
     pub fn kept(&mut self, value: Value) {
         let block = self.graph[self.root].block;
         let later = self.usage[value].kept_in.replace(block);
-        if self.graph.bits(value).is_none()
-            && later.is_some_and(|later| self.cfg.dominates(block, later))
-        {
-            let register = self.register(value);
-            self.lir.inputs.push(Input::Watched(register));
-        } else {
-            self.anywhere(value);
+        // A constant has no register of its own, even behind an extension.
+        match self.usage[self.unextended(value)].register {
+            Some(register) if later.is_some_and(|later| self.cfg.dominates(block, later)) => {
+                self.lir.inputs.push(Input::Watched(register));
+            }
+            _ => self.anywhere(value),
         }
     }
 
