@@ -24,10 +24,16 @@ fn each_fault_is_found_and_ends_in_one_line() {
         .iter()
         .filter(|fault| fault.language() == Some("regex"))
     {
+        // Only a pattern that asks for half of a pair shows that one.
+        let cases = if *fault == Fault::RegexPairStep {
+            70
+        } else {
+            20
+        };
         let sandbox = Sandbox::new();
         sandbox
             .run(&format!(
-                "fuzz --lang regex --fault {fault} --cases 20 --seed 1 --jobs 1 --out out"
+                "fuzz --lang regex --fault {fault} --cases {cases} --seed 1 --jobs 1 --out out"
             ))
             .exits(1);
         let findings = sandbox.table("out/findings.csv");
