@@ -3,26 +3,16 @@
 use super::selection::{Openings, Selection};
 use super::{engines, exec, generate, minimize, run};
 use crate::minimize::Signature;
-use crate::wasm::Wasm;
 use crate::{EngineSpec, Lane, Language, Lineup, Setup};
+use crate::{js::Js, pawn::Pawn, regex::Regex, wasm::Wasm};
 use anyhow::{Context, Result};
 use std::collections::BTreeSet;
 use std::io::Write;
 use std::path::Path;
 
-pub(super) static LANGUAGES: std::sync::LazyLock<Vec<&dyn Frontend>> =
-    std::sync::LazyLock::new(|| {
-        let all = [
-            Some(&Wasm as _),
-            crate::js::FRONTEND,
-            crate::pawn::FRONTEND,
-            crate::regex::FRONTEND,
-        ];
-        all.into_iter().flatten().collect()
-    });
+pub(super) const LANGUAGES: &[&dyn Frontend] = &[&Wasm, &Js, &Pawn, &Regex];
 
-#[allow(private_interfaces)]
-pub(crate) trait Frontend: Sync {
+pub(super) trait Frontend: Sync {
     fn name(&self) -> &'static str;
     fn extensions(&self) -> &'static [&'static str];
     fn recognises(&self, file: &Path) -> bool;
@@ -40,7 +30,6 @@ pub(crate) trait Frontend: Sync {
     fn survey(&self, spec: &EngineSpec, setup: &Setup) -> Result<engines::Survey>;
 }
 
-#[allow(private_interfaces)]
 impl<L: Language> Frontend for L {
     fn name(&self) -> &'static str {
         L::NAME

@@ -196,7 +196,7 @@ fn plan(arguments: &Arguments, earlier: Option<&Manifest>) -> Result<Campaign> {
 
 fn open_lanes(asked: &[&dyn Frontend], selection: &Selection) -> Result<Vec<Box<dyn Lane>>> {
     let (mut lanes, mut openings) = (Vec::new(), Openings::default());
-    for language in frontend::LANGUAGES.iter() {
+    for language in frontend::LANGUAGES {
         let name = language.name();
         if asked.is_empty() {
             lanes.extend(language.lane(selection, &mut openings)?);

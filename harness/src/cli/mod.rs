@@ -16,8 +16,6 @@ mod run;
 mod selection;
 mod summary;
 
-pub(crate) use frontend::Frontend;
-
 use crate::Host;
 use crate::process::os;
 use anyhow::Result;

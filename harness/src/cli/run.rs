@@ -33,7 +33,7 @@ pub(super) fn main(arguments: Arguments, host: Host, output: &mut dyn Write) -> 
             Err(error) => status = skip(&error),
         }
     }
-    for language in frontend::LANGUAGES.iter() {
+    for language in frontend::LANGUAGES {
         let files = known.iter().filter(|(name, _)| *name == language.name());
         let files: Vec<_> = files.map(|&(_, file)| file).collect();
         if !files.is_empty() {

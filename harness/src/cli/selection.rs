@@ -117,7 +117,7 @@ pub(super) fn choose<L: Language>(spec: &EngineSpec, setup: &Setup) -> Result<Op
     let (own, foreign): (Vec<_>, Vec<_>) = spec.tiers.iter().cloned().partition(is_own);
     if !foreign.is_empty() {
         let mut known = Vec::new();
-        for language in frontend::LANGUAGES.iter() {
+        for language in frontend::LANGUAGES {
             for name in language.tier_names(spec, setup)? {
                 if !known.contains(&name) {
                     known.push(name);

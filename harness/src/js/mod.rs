@@ -17,7 +17,6 @@ mod warm_up;
 
 pub use case::{Case, Program};
 
-use crate::cli::Frontend;
 use crate::engine::script::{self, Script, Scripted};
 use crate::{Ending, Engine, EngineSpec, Failure, Language, Model, Reference, Setup, Tester};
 use crate::{TierId, Trial, Verdict};
@@ -44,8 +43,6 @@ const MODERN: &str = "var a = null; a ??= [1]; print(a?.at(0) ?? 2);";
 /// JavaScript.
 #[derive(Clone, Copy, Debug)]
 pub struct Js;
-
-pub(crate) const FRONTEND: Option<&dyn Frontend> = Some(&Js);
 
 pub(crate) fn serve() {
     #[cfg(feature = "core")]

@@ -9,7 +9,6 @@ mod sourcepawn;
 
 pub use case::{Case, Program};
 
-use crate::cli::Frontend;
 use crate::engine::profile::Profile;
 use crate::{Engine, EngineSpec, Host, Language, Model, Setup, Tester, TierId, Trial};
 use anyhow::{Context, Result};
@@ -28,8 +27,6 @@ pub struct Pawn;
 /// What the generators may use. Every machine takes all that they make.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Options {}
-
-pub(crate) const FRONTEND: Option<&dyn Frontend> = Some(&Pawn);
 
 pub(crate) fn serve() {
     #[cfg(feature = "core")]

@@ -6,7 +6,6 @@ mod expect;
 mod reduce;
 mod shell;
 
-use crate::cli::Frontend;
 use crate::engine::script;
 use crate::{Ending, Engine, EngineSpec, Language, Model, Reference, Setup, Tester, TierId, Trial};
 use anyhow::{Context, Result, bail};
@@ -24,8 +23,6 @@ const MAX_FILE_BYTES: u64 = 64 << 20;
 /// ECMAScript's regular expressions.
 #[derive(Clone, Copy, Debug)]
 pub struct Regex;
-
-pub(crate) const FRONTEND: Option<&dyn Frontend> = Some(&Regex);
 
 pub(crate) fn serve() {
     #[cfg(feature = "core")]
