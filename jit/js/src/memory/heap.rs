@@ -32,6 +32,9 @@ pub struct Heap {
     limit: u64,
     /// Past this, a collection is due.
     threshold: u64,
+    /// The same, once no floor is raised. Collections above a floor free nothing below it, so they
+    /// must not put this one off.
+    full_threshold: u64,
     /// The start of the current space, and of the other.
     spaces: [u64; 2],
     floor: u64,
@@ -55,6 +58,7 @@ impl Heap {
             top: start,
             limit: 0,
             threshold: u64::MAX,
+            full_threshold: u64::MAX,
             spaces: [start + REALM_BYTES, start + REALM_BYTES + SPACE_BYTES],
             floor: 0,
             realm: start..start,
@@ -87,6 +91,9 @@ impl Heap {
 
     fn plan_collection(&mut self) {
         self.threshold = self.top + self.used().max(LEAST_GROWTH);
+        if self.floor == 0 {
+            self.full_threshold = self.threshold;
+        }
         self.limit = self.stress.map_or(self.threshold, |_| 0);
         self.allocations = 0;
     }
@@ -133,7 +140,9 @@ impl Heap {
 
     pub fn wants_collection(&self) -> bool {
         let is_stressed = |every: NonZeroU32| self.allocations >= every.get();
-        self.top > self.threshold || self.stress.is_some_and(is_stressed)
+        self.top > self.threshold
+            || self.floor == 0 && self.top > self.full_threshold
+            || self.stress.is_some_and(is_stressed)
     }
 
     /// Starts a collection. The caller shows every root to the tracer, and then ends it.

@@ -36,6 +36,12 @@ fn garbage_is_collected_also_inside_a_callback() {
 }
 
 #[test]
+fn what_callbacks_leave_behind_is_collected_too() {
+    let text = "for (let i = 0; i < 40; i++) [0].forEach(() => new Float64Array(1e6));";
+    assert_eq!(run(text, Tier::Interp, "").end, End::Normal);
+}
+
+#[test]
 fn no_handler_catches_the_end_of_memory_or_of_the_subset() {
     let end = |code| run(&format!("try {{ {code} }} catch {{}}"), Tier::Baseline, "").end;
     for code in ["new Float64Array(1e9)", "'ab'.repeat(1e9)"] {
