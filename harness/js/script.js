@@ -52,7 +52,8 @@ function newRealm(source) {
  */
 function newContext(source) {
   const vm = require("vm");
-  const plain = attempt(() => vm.createContext(vm.constants.DONT_CONTEXTIFY || null));
+  const mode = attempt(() => vm.constants.DONT_CONTEXTIFY);
+  const plain = mode && attempt(() => vm.createContext(mode));
   const context = /** @type {object} */ (plain || vm.createContext(Object.create(null)));
   const realm = (/** @type {string} */ text) => vm.runInContext(text, context);
   if (!plain || process.versions.bun) realm(asConstants(source));

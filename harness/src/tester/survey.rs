@@ -53,7 +53,9 @@ impl<L: Language> Tester<L> {
 
     /// Like [`Self::new`], but a tier that does not work is only noted in [`Self::survey`].
     pub fn try_tiers(engine: Box<dyn Engine<L>>, tiers: &[String], host: &Host) -> Result<Self> {
-        let record = engine.record().clone();
+        let mut record = engine.record().clone();
+        // A campaign counts by this name, so it must not depend on an engine getting it right.
+        record.language = L::NAME.into();
         let name = &record.name;
         let names: Vec<_> = record.tiers.iter().map(|tier| &*tier.name).collect();
         ensure!(!names.is_empty(), "{name} has no tiers");

@@ -6,7 +6,7 @@ use std::process::Stdio;
 const FUZZ: &str = "fuzz --lang wasm --engine core:baseline --seed 5";
 const FAULT: &str = "--fault rotate-mask";
 
-/// The verdict counts and the findings, with their hits.
+/// The verdict counts and the findings. Which of two like findings gets a hit can depend on timing.
 fn outcome(sandbox: &Sandbox, folder: &str) -> Vec<String> {
     let cells = |file: &str, columns: &[&str]| {
         let rows = sandbox.table(&format!("{folder}/{file}")).into_iter();
@@ -18,7 +18,7 @@ fn outcome(sandbox: &Sandbox, folder: &str) -> Vec<String> {
     };
     [
         cells("summary.csv", &["tier", "cases", "agree", "wrong"]),
-        cells("findings.csv", &["signature", "status", "hits"]),
+        cells("findings.csv", &["signature", "status"]),
     ]
     .concat()
 }
@@ -44,6 +44,8 @@ fn shards_add_up_to_the_whole_however_they_are_merged() {
     let again = sandbox.run("report 1 some 0 1 a --out b").exits(1);
     assert_eq!(again.stderr, "");
     assert_eq!(outcome(&sandbox, "a"), outcome(&sandbox, "whole"));
+    let hits = |folder| sandbox.table(&format!("{folder}/findings.csv"))[0]["hits"].clone();
+    assert_eq!(hits("a"), hits("whole"));
     for file in ["summary.csv", "findings.csv", "index.html"] {
         assert_eq!(
             sandbox.read(&format!("a/{file}")),
