@@ -204,10 +204,13 @@ impl std::ops::AddAssign for FunctionCounts {
 }
 
 impl TierTotals {
-    /// The share of functions, or else of cases, that was proven to have run in the tier.
+    /// The share of functions, or else of the cases that it took, that was proven to have run in the tier.
     pub fn proven_share(&self) -> Option<f64> {
         let (proven, all) = match self.functions.ran {
-            0 => (self.proven?, self.verdicts.cases()),
+            0 => (
+                self.proven?,
+                self.verdicts.cases() - self.verdicts.of(Verdict::Unsupported),
+            ),
             ran => (self.functions.proven, ran),
         };
         Some(proven as f64 / all.max(1) as f64)

@@ -180,7 +180,7 @@ fn counts(parts: &[Part]) -> Batch {
     sum
 }
 
-/// Each bug once, by its most urgent and plainest finding, with all its hits.
+/// Each bug once, by the most urgent finding that shows it on the most tiers, with all its hits.
 fn bugs<'a>(
     parts: &'a [Part],
     same_bug: &dyn Fn(&str, &str) -> bool,
@@ -189,7 +189,15 @@ fn bugs<'a>(
         .iter()
         .flat_map(|part| part.totals.findings.iter().map(move |it| (part, it)));
     let mut findings = Vec::from_iter(findings);
-    findings.sort_by_key(|&(_, it)| (it.provisional, it.status, it.signature.len(), &it.signature));
+    findings.sort_by_key(|&(_, it)| {
+        (
+            it.provisional,
+            it.status,
+            Reverse(it.tiers.len()),
+            it.signature.len(),
+            &it.signature,
+        )
+    });
     let mut bugs: Vec<(_, &Finding, _)> = Vec::new();
     for (part, finding) in findings {
         let is_same = |other: &Finding| {

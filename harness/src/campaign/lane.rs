@@ -127,7 +127,7 @@ impl<L: Language> Lane for Lineup<L> {
         }
         let is_sampled = number.is_multiple_of(SAMPLING)
             && results.iter().all(|it: &TierResult| it.verdict.is_judged());
-        let operators = is_sampled.then(|| L::Reducer::shape(&case).operators);
+        let operators = is_sampled.then(|| L::Reducer::operators(&case));
         let sample = operators.map(|operators| Sample {
             cases: 1,
             operators: operators.into_iter().map(|it| (it, 1)).collect(),

@@ -188,7 +188,9 @@ fn plan(arguments: &Arguments, earlier: Option<&Manifest>) -> Result<Campaign> {
         (None, None, None) => (None, Some(DEFAULT_TIME)),
         (cases, time, _) => (cases, time),
     };
-    campaign.jobs = arguments.jobs.map_or(campaign.jobs, usize::from);
+    // The machine may be a smaller one than before.
+    let usual_jobs = earlier.map_or(campaign.jobs, |it| it.jobs.clamp(1, campaign.jobs));
+    campaign.jobs = arguments.jobs.map_or(usual_jobs, usize::from);
     campaign.out.clone_from(&arguments.out);
     campaign.resumes = arguments.resume;
     Ok(campaign)

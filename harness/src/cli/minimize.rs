@@ -122,20 +122,20 @@ pub(super) fn file<L: Language>(job: &Job, output: &mut dyn Write) -> Result<()>
         let case = L::Reducer::plain(&L::read(&job.input)?)?;
         let mut check = CommandCheck::new(host, command, &job.input)?;
         let contents = fs::read(&job.input).with_context(|| name.to_string())?;
-        let runs = (0..RUNS_TO_TRUST).map(|_| check.accepts_input(&contents));
-        match runs
-            .collect::<Result<Vec<_>>>()?
-            .into_iter()
-            .filter(|&accepted| accepted)
-            .count()
-        {
+        let trial = Arc::new(L::expect(case.clone())?);
+        let mut accepted = times_accepted(&mut check, &contents)?;
+        if accepted == 0 {
+            // The input may need its includes, which a candidate has written in.
+            let printed = check.contents_of(&trial)?;
+            accepted = times_accepted(&mut check, &printed)?;
+        }
+        match accepted {
             0 => {
                 bail!("{name}: the command does not exit with 0 on it, so there is nothing to keep")
             }
             RUNS_TO_TRUST => {}
             _ => bail!("{name}: the command accepts it only sometimes"),
         }
-        let trial = Arc::new(L::expect(case.clone())?);
         ensure!(
             check.test(&trial)?.is_some(),
             "{name}: the command does not accept it once tierdiff has written it out, as it does every candidate; \
@@ -201,6 +201,12 @@ pub(super) fn file<L: Language>(job: &Job, output: &mut dyn Write) -> Result<()>
     bail!(
         "{name}: it does not fail, so there is nothing to keep; a finding's report.md has the options that it needs"
     )
+}
+
+fn times_accepted(check: &mut CommandCheck, contents: &[u8]) -> Result<usize> {
+    (0..RUNS_TO_TRUST)
+        .map(|_| check.accepts_input(contents).map(usize::from))
+        .sum()
 }
 
 /// The first failure of a case on an engine, and the check that holds a reduction to it.
@@ -319,7 +325,9 @@ fn save<L: Language>(trial: &Trial<L>, path: &Path) -> Result<()> {
     let permissions = std::os::unix::fs::PermissionsExt::from_mode(0o666);
     let mut file = tempfile::Builder::new()
         .permissions(permissions)
-        .tempfile_in(folder)?;
+        .tempfile_in(folder)
+        // The error names the temporary file, which means nothing to the user.
+        .map_err(|error| std::io::Error::from(error.kind()))?;
     file.write_all(&contents)?;
     Ok(file.persist(path).map(drop)?)
 }

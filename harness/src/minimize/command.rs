@@ -57,6 +57,12 @@ impl CommandCheck {
         Ok(accepted)
     }
 
+    /// A candidate as the command gets it.
+    pub fn contents_of<L: Language>(&self, trial: &Trial<L>) -> Result<Vec<u8>> {
+        let extension = Path::new(&self.file_name).extension().unwrap_or_default();
+        L::Reducer::print(trial, &extension.to_string_lossy().to_lowercase())
+    }
+
     fn accepts(&self, contents: &[u8]) -> Result<bool> {
         let folder = tempfile::tempdir().context("cannot make a temporary folder")?;
         let candidate = folder.path().join(&self.file_name);
@@ -82,8 +88,6 @@ impl<L: Language> Check<L> for CommandCheck {
     }
 
     fn test(&self, trial: &Arc<Trial<L>>) -> Result<Option<Vec<Clue>>> {
-        let extension = Path::new(&self.file_name).extension().unwrap_or_default();
-        let contents = L::Reducer::print(trial, &extension.to_string_lossy().to_lowercase())?;
-        Ok(self.accepts(&contents)?.then(Vec::new))
+        Ok(self.accepts(&self.contents_of(trial)?)?.then(Vec::new))
     }
 }

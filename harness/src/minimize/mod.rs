@@ -40,6 +40,11 @@ pub trait Reducer<L: Language> {
     /// What is left of a case without its constants.
     fn shape(case: &L::Case) -> Shape;
 
+    /// The operators in a case of any size, for the chart of coverage.
+    fn operators(case: &L::Case) -> BTreeSet<String> {
+        Self::shape(case).operators
+    }
+
     /// The case with each operator that could stand in the place of its operator number `position`,
     /// that one included, in a fixed order; `None` past its last operator.
     fn variants(case: &L::Case, position: usize) -> Option<Vec<L::Case>>;

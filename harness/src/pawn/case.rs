@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use tierdiff_languages::observation::{Observation, Outcome};
 use tierdiff_languages::pawn::{End, LoadError, MAX_SIZE, Plugin, Run, Verified, source};
 use tierdiff_oracles::pawn::source::Evaluator;
@@ -47,6 +47,8 @@ pub(super) struct Text {
     pub folder: Arc<Path>,
     /// Without one it can only be reduced, by a command of the user's.
     pub compiler: Option<Arc<Spcomp>>,
+    /// What that has made of it. With `__TIME__`, a second run would make something else.
+    made: Arc<OnceLock<Result<Vec<u8>, Ending>>>,
 }
 
 impl Binary {
@@ -65,10 +67,28 @@ impl Binary {
 impl Text {
     /// What its compiler makes of it.
     pub fn compile(&self) -> Result<Result<Vec<u8>, Ending>> {
-        match &self.compiler {
-            Some(compiler) => compiler.compile_once(&self.bytes, &self.folder),
-            None => Ok(Err(Ending::Unsupported("there is no spcomp".into()))),
+        let made = match (self.made.get(), &self.compiler) {
+            (Some(made), _) => return Ok(made.clone()),
+            (None, Some(compiler)) => compiler.compile_once(&self.bytes, &self.folder)?,
+            (None, None) => Err(Ending::Unsupported("there is no spcomp".into())),
+        };
+        Ok(self.made.get_or_init(|| made).clone())
+    }
+
+    /// Another text in its place.
+    pub fn with_bytes(&self, bytes: Arc<[u8]>) -> Text {
+        let made = Arc::default();
+        Text {
+            bytes,
+            made,
+            ..self.clone()
         }
+    }
+
+    /// Whether its bytecode depends on when it is compiled.
+    pub fn tells_time(&self) -> bool {
+        let mut words = self.bytes.windows(8);
+        words.any(|word| word == b"__TIME__" || word == b"__DATE__")
     }
 }
 
@@ -160,6 +180,7 @@ impl Case {
                     bytes: bytes[..].into(),
                     folder: folder.into(),
                     compiler: engines.map(find).transpose().with_context(needs_it)?,
+                    made: Arc::default(),
                 };
                 if let (Some(_), Err(Ending::Unsupported(why))) = (engines, text.compile()?) {
                     bail!(why);

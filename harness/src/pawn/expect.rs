@@ -42,7 +42,8 @@ pub fn trial(case: Case, steps: Option<u64>) -> Result<Trial<Pawn>> {
         Ok(Ok(plugin)) => {
             let evaluation = tierdiff_oracles::pawn::run(plugin, steps.unwrap_or(USUAL_STEPS));
             let observation = evaluation.run.observation();
-            trial.cut_short = doubt(&observation);
+            trial.cut_short =
+                doubt(&observation).or(plugin.main().is_none().then_some(Doubt::NoMain));
             trial.steps = evaluation.steps;
             trial.notes.extend(
                 evaluation

@@ -2,6 +2,7 @@
 
 use crate::sandbox::{Ran, Sandbox, eventually};
 use std::process::Stdio;
+use tierdiff::reports::Folder;
 
 const FUZZ: &str = "fuzz --lang wasm --engine core:baseline --seed 5";
 const FAULT: &str = "--fault rotate-mask";
@@ -119,7 +120,8 @@ fn a_campaign_that_is_killed_and_resumed_ends_as_an_unbroken_one() {
     sandbox
         .run("fuzz --resume --out out")
         .exits(1)
-        .prints("\n60 cases");
+        .prints("\n60 cases")
+        .warns("jobs 1,");
     assert_eq!(outcome(&sandbox, "out"), outcome(&sandbox, "whole"));
     sandbox
         .run("fuzz --resume --out out --cases 62")
@@ -205,4 +207,18 @@ fn each_command_has_an_example_and_is_completed() {
             "{command}"
         );
     }
+}
+
+#[test]
+fn the_default_campaign_covers_every_language() {
+    let sandbox = Sandbox::new();
+    sandbox.run("fuzz --cases 1 --seed 1 --out out").exits(0);
+    let done = Folder::read(&sandbox.path("out")).unwrap().1.finished;
+    assert!(done.samples.keys().eq(["js", "pawn", "regex", "wasm"]));
+    for (language, sample) in &done.samples {
+        assert!(sample.operators.len() > 5, "{language}: {sample:?}");
+    }
+    let tiers = "fuzz --cases 1 --engine core:speculative";
+    let ran = sandbox.run(tiers).exits(0).prints("js core:speculative");
+    assert!(!ran.stdout.contains("wasm"), "{}", ran.stdout);
 }

@@ -98,6 +98,8 @@ pub enum Doubt {
     OpenBits,
     /// The program depends on something that its language leaves undefined.
     Undefined,
+    /// The program has nothing that a host would call.
+    NoMain,
 }
 
 macro_rules! traps {
@@ -147,6 +149,7 @@ impl fmt::Display for Doubt {
             Self::OutOfMemory => "out of memory",
             Self::StepLimit => "too many steps for the oracle",
             Self::OpenBits => "it depends on bits of a NaN that the specification leaves open",
+            Self::NoMain => "it has no public `main`, so nothing runs",
             Self::Undefined => "it depends on something that has no one meaning",
         })
     }

@@ -85,7 +85,8 @@ impl Run {
             End::Inconclusive(doubt) => Outcome::Inconclusive(*doubt),
         };
         let mut events = Vec::new();
-        for line in String::from_utf8_lossy(&self.output).split_inclusive('\n') {
+        // A program can print what looks like a trace, and there is no telling that from spshell's own.
+        for line in without_traces(&String::from_utf8_lossy(&self.output)).split_inclusive('\n') {
             let line = match line.strip_suffix('\n') {
                 Some(line) => line,
                 // Another machine may have gone on to finish this line.
@@ -119,6 +120,11 @@ pub fn without_traces(stdout: &str) -> String {
     stdout
         .split_inclusive('\n')
         .filter(|line| !is_trace(line))
+        // This trace alone can start in mid-line.
+        .map(|line| {
+            line.strip_suffix("  [0] dump_stack_trace()\n")
+                .unwrap_or(line)
+        })
         .collect()
 }
 

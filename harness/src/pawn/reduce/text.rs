@@ -142,13 +142,7 @@ fn prepare<'a, const HAS_ORACLE: bool>(
             .then(|| tidy(&text))?
             .into_bytes()
             .into();
-        Some(
-            Form::Text(Text {
-                bytes,
-                ..original.clone()
-            })
-            .into(),
-        )
+        Some(Form::Text(original.with_bytes(bytes)).into())
     };
     Ok(list(text).map(|mut edits| {
         let natives = native_declarations(text);
@@ -243,10 +237,7 @@ pub fn with_includes(text: &Text) -> Text {
         &text.folder,
         &mut HashSet::new(),
     );
-    Text {
-        bytes: whole.into_bytes().into(),
-        ..text.clone()
-    }
+    text.with_bytes(whole.into_bytes().into())
 }
 
 /// The file that a line includes, if that is in a folder or in the one named `include` within it.

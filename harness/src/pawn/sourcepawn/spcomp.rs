@@ -9,6 +9,8 @@ use std::time::Duration;
 use tempfile::TempDir;
 
 const NAMES: [&str; 2] = ["spcomp", "spcomp64"];
+/// What the source is called while it is compiled. It would hide an include of that name.
+const INPUT: &str = "tierdiff-input.sp";
 /// The CPU time that it may take over a user's file.
 const LIMIT: Duration = Duration::from_secs(20);
 const QUOTED_ERRORS: usize = 5;
@@ -42,7 +44,10 @@ impl Spcomp {
             return Self::within(shell?.parent().unwrap_or(Path::new("")), host);
         }
         let program = NAMES.iter().find_map(|name| which::which(name).ok());
-        let program = program.context("put spcomp on the PATH, or give --engine sourcepawn=DIR")?;
+        let program = program.context(match engines {
+            [] => "put spcomp on the PATH",
+            _ => "put spcomp on the PATH, or give --engine sourcepawn=DIR",
+        })?;
         Ok(Spcomp {
             program,
             host: host.clone(),
@@ -65,12 +70,12 @@ impl Spcomp {
         folder: &Path,
         limit: Duration,
     ) -> Result<(Result<Vec<u8>, Ending>, Duration)> {
-        let (input, output) = (folder.join("plugin.sp"), folder.join("plugin.smx"));
+        let (input, output) = (folder.join(INPUT), folder.join("plugin.smx"));
         std::fs::write(&input, source).with_context(|| input.display().to_string())?;
         let mut command = Command::new(&self.program);
         command
             .current_dir(folder)
-            .args(["plugin.sp", "-o", "plugin.smx", "-z0"]);
+            .args([INPUT, "-o", "plugin.smx", "-z0"]);
         for includes in includes
             .into_iter()
             .flat_map(|it| [it.into(), it.join("include")])
@@ -83,7 +88,7 @@ impl Spcomp {
             let errors = said.lines().filter(|line| line.contains("error"));
             let errors = errors
                 .take(QUOTED_ERRORS)
-                .map(|line| line.replace("plugin.sp(", "(line "));
+                .map(|line| line.replace(&format!("{INPUT}("), "(line "));
             let errors = Vec::from_iter(errors).join("\n");
             if status.success() {
                 let nothing = |_| Ending::Unsupported("spcomp wrote nothing".into());

@@ -154,6 +154,10 @@ impl Shell {
             {
                 return Ok(Ok(smx.into()));
             }
+            Form::Text(text) if !smx.is_empty() && text.tells_time() => {
+                let why = "a second spcomp would give it another time";
+                return Ok(Err(Ending::Unsupported(why.into())));
+            }
             Form::Text(text) => Some(&*text.folder),
             _ => None,
         };

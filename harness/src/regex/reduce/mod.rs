@@ -12,6 +12,7 @@ use super::{Regex, expect};
 use crate::Trial;
 use crate::minimize::{Clue, Edits, Keeps, Lead, Pass, Reducer, Shape, Size, Subject};
 use anyhow::{Result, ensure};
+use std::collections::BTreeSet;
 use std::collections::HashSet;
 use std::hash::{Hash, Hasher};
 use std::ops::Range;
@@ -78,6 +79,15 @@ impl Reducer<Regex> for RegexReducer {
 
     fn shape(case: &Case) -> Shape {
         shape::of(case)
+    }
+
+    /// A shape has only the foremost construct among its operators.
+    fn operators(case: &Case) -> BTreeSet<String> {
+        shape::of(case)
+            .needs
+            .into_iter()
+            .map(String::from)
+            .collect()
     }
 
     /// The edits already turn each construct into the plainest that still fails.

@@ -2,7 +2,7 @@
 
 use super::{in_project, real};
 use crate::sandbox::Sandbox;
-use tierdiff::languages::pawn::{Plugin, without_traces};
+use tierdiff::languages::pawn::{End, Plugin, Run, without_traces};
 
 const MAX_LINES: usize = 15;
 
@@ -32,6 +32,41 @@ fn an_uncompressed_file_need_not_give_its_length_on_disk() {
     file[7..11].fill(0);
     sandbox.write("a.smx", file);
     sandbox.run("run a.smx").exits(0).prints("agree: oracle");
+}
+
+#[test]
+fn a_plugin_without_main_proves_nothing() {
+    let sandbox = Sandbox::new();
+    let mut plugin = Plugin::decode(&real("arith.smx")).unwrap();
+    plugin.publics.retain(|public| public.name != "main");
+    sandbox.write("a.smx", plugin.encode());
+    let ran = sandbox.run("run a.smx").exits(0);
+    ran.prints("inconclusive: interp")
+        .prints("no public `main`");
+}
+
+#[test]
+fn what_looks_like_a_trace_is_compared_on_neither_side() {
+    let observe = |output: &str| {
+        Run {
+            output: output.into(),
+            end: End::Returned(0),
+        }
+        .observation()
+    };
+    let traced = "  [0] apple\n1  [0] dump_stack_trace()\n  [1] a.sp::main, line 2\n2\n";
+    assert_eq!(observe(traced), observe("12\n"));
+}
+
+#[test]
+fn a_check_gets_source_with_its_includes_written_in() {
+    let sandbox = Sandbox::new();
+    sandbox.write("near.inc", "int needle;\nint hay;\n");
+    sandbox.write("a.sp", "#include \"near.inc\"\npublic void main() {}\n");
+    sandbox
+        .run("minimize a.sp -o b.sp --check 'grep -q needle'")
+        .exits(0);
+    assert!(!sandbox.read("b.sp").contains("hay"));
 }
 
 #[test]

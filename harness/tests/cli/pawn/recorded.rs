@@ -8,7 +8,7 @@ const VERSION: &str =
     "SourcePawn version: 1.12\nAPI version: 213/10\nJust-in-time (JIT) compiler available.";
 const TRACE: &str = "  [00003:0003] break \n  [00004:0004] heap.save ";
 const REFUSAL: &str = "SourcePawn Compiler 1.12\nCopyright (c) 1997-2006 ITB CompuPhase\n\n\
-    plugin.sp(2) : error 017: undefined symbol \"x\"\n     2 | int f() { return x; }\n\n1 Error.";
+    tierdiff-input.sp(2) : error 017: undefined symbol \"x\"\n     2 | int f() { return x; }\n\n1 Error.";
 
 /// The lines of shell that stand for each tool on any file but the one that tries a tier.
 struct Tools<'a> {
@@ -49,7 +49,9 @@ fi"#
     sandbox.write_script("spshell", &spshell);
     sandbox.write_script(
         "spcomp",
-        &format!("grep -q twice plugin.sp && exec cp plugin.sp plugin.smx\n{compiler}"),
+        &format!(
+            "grep -q twice tierdiff-input.sp && exec cp tierdiff-input.sp plugin.smx\n{compiler}"
+        ),
     );
     let nan = std::fs::read(in_project("corpora/pawn/sourcepawn-compare-nan.sp"));
     sandbox.write("nan.sp", nan.unwrap());
@@ -165,4 +167,17 @@ fn a_compiler_that_dies_is_a_crash_of_its_own_tiers() {
     .exits(1)
     .prints("agree: oracle, interp, jit\n  crash: spcomp-interp, spcomp-jit")
     .prints("spcomp: signal: 6");
+}
+
+#[test]
+fn a_file_that_tells_the_time_is_compiled_once() {
+    let sandbox = install(Tools {
+        compiler: r#"echo >> "${0%/*}/runs"; cp "${0%/*}/a.smx" plugin.smx"#,
+        ..SILENT
+    });
+    sandbox.write("a.smx", real("arith.smx"));
+    sandbox.write("a.sp", "char when[] = __TIME__;");
+    let ran = sandbox.run(&format!("run a.sp {ENGINE}")).exits(1);
+    assert!(!ran.stdout.contains("oracle is at fault"), "{}", ran.stdout);
+    assert_eq!(sandbox.read("runs"), "\n");
 }
