@@ -32,7 +32,7 @@ fn bad_files_are_refused_with_their_cause() {
     };
     exec("cut.smx").fails_with(&["cut.smx"]);
     exec("wide.sp").fails_with(&["wide.sp", "not text"]);
-    exec("theirs.sp").fails_with(&["theirs.sp", "line 1", "--engine sourcepawn=DIR"]);
+    exec("theirs.sp").fails_with(&["theirs.sp", "line 1", "put spcomp on the PATH"]);
     exec("deep.sp").fails_with(&["deep.sp", "nested too deeply"]);
 }
 
