@@ -121,19 +121,10 @@ fn the_published_cases_hold_and_are_listed() {
     for entry in std::fs::read_dir(in_project("corpora/pawn")).unwrap() {
         let path = entry.unwrap().path();
         let name = path.file_name().unwrap().to_str().unwrap();
-        if name.ends_with(".out") {
-            continue;
-        }
         assert!(listing.contains(name), "{name} is not in corpora/README.md");
         sandbox.write(name, std::fs::read(&path).unwrap());
         let ran = sandbox.run(&format!("run {name}")).exits(0);
-        match std::fs::read_to_string(path.with_extension("out")) {
-            Ok(expected) => assert_eq!(
-                sandbox.run(&format!("exec {name} --tier oracle")).stdout,
-                expected
-            ),
-            Err(_) => drop(ran.prints("assertions hold: oracle, interp, baseline, optimizing")),
-        }
+        ran.prints("assertions hold: oracle, interp, baseline, optimizing");
     }
 }
 
