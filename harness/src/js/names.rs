@@ -60,6 +60,26 @@ impl<'a> Names<'a> {
             .find(|it| it.declarations.contains(&identifier))
     }
 
+    /// What each call of its function passes for a parameter, if all the calls are known.
+    pub fn arguments_for(
+        &self,
+        syntax: &Syntax<'_>,
+        parameter: NodeId,
+    ) -> Option<Vec<Option<NodeId>>> {
+        let function = syntax.function_around(parameter);
+        let position = syntax
+            .parameters(function)
+            .iter()
+            .position(|&it| it == parameter)?;
+        let argument = |&call: &NodeId| syntax.children(call).get(1 + position).copied();
+        Some(
+            self.calls_of(syntax, function)?
+                .iter()
+                .map(argument)
+                .collect(),
+        )
+    }
+
     /// Every call of a function, unless its name has any other use.
     pub fn calls_of(&self, syntax: &Syntax<'_>, function: NodeId) -> Option<Vec<NodeId>> {
         let uses = &self.declared_by(syntax.name_of(function)?)?.uses;

@@ -51,15 +51,7 @@ pub fn variables(draft: &Draft<'_>) -> Vec<Edit> {
 }
 
 fn sole_argument(Draft { syntax, names, .. }: &Draft<'_>, parameter: NodeId) -> Option<NodeId> {
-    let function = syntax.function_around(parameter);
-    let position = syntax
-        .parameters(function)
-        .iter()
-        .position(|&it| it == parameter)?;
-    let calls = names.calls_of(syntax, function)?;
-    let arguments = calls
-        .iter()
-        .map(|&call| syntax.children(call).get(1 + position).copied());
+    let arguments = names.arguments_for(syntax, parameter)?.into_iter();
     let arguments: Vec<_> = arguments.collect::<Option<_>>()?;
     let &first = arguments.first()?;
     arguments

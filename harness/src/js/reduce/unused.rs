@@ -106,15 +106,10 @@ fn parameters<'a>(
     let is_unused = |binding: &&Binding<'_>| binding.uses.iter().all(|&id| is_dead[id]);
     let without = |binding: &Binding<'a>| {
         let parameter = syntax.parent(binding.declarations[0]);
-        let function = syntax.function_around(parameter);
-        let position = syntax
-            .parameters(function)
-            .iter()
-            .position(|&it| it == parameter)?;
-        let calls = names.calls_of(syntax, function)?;
-        let arguments = calls
-            .iter()
-            .filter_map(|&call| syntax.children(call).get(1 + position).copied());
+        let arguments = names
+            .arguments_for(syntax, parameter)?
+            .into_iter()
+            .flatten();
         let edit = arguments
             .chain([parameter])
             .filter_map(|id| syntax.removal(id));
