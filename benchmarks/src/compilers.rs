@@ -237,7 +237,7 @@ pub fn main(arguments: &Arguments, setup: &Setup) -> Result<()> {
         .collect();
     let options = Options {
         features,
-        ..Options::default()
+        ..Options::SCALAR
     };
     let generated = (0..arguments.cases).map(|number| {
         let module = generate(

@@ -121,7 +121,7 @@ fn our_power(arguments: &Arguments) -> Result<Power> {
     let mut power = Power::default();
     for number in 0..arguments.cases {
         let choices = choices(arguments.seed, number);
-        let marked = generate_marked(&mut Unstructured::new(&choices), &Options::default());
+        let marked = generate_marked(&mut Unstructured::new(&choices), &Options::SCALAR);
         let case = Case::of_module(Binary::from_module(marked.module))?;
         power.measure(
             &case,

@@ -99,7 +99,12 @@ pub fn main(arguments: &Arguments, setup: &Setup) -> Result<()> {
         testers.push(Tester::open(&"core:baseline".parse()?, &setup)?);
     }
     let smith = |number| Ok(Case::of_module(SMITH.module(arguments.seed, number)?)?);
-    let generated = |number| Wasm::generate(&choices(arguments.seed, number), &Default::default());
+    let generated = |number| {
+        Wasm::generate(
+            &choices(arguments.seed, number),
+            &tierdiff_generators::wasm::Options::SCALAR,
+        )
+    };
     type Generator<'a> = &'a dyn Fn(u64) -> Result<Case>;
     let generators: [(&str, Generator); 2] = [("wasm-smith", &smith), ("tierdiff", &generated)];
 

@@ -24,6 +24,10 @@ fn check(choices: &[u8]) -> Vec<String> {
     assert_eq!(read(&text).as_ref(), Ok(&script));
     let run = run(&script, 5_000_000);
     assert_eq!(run.end, End::Normal);
+    let mut abridged = script.clone();
+    tierdiff_generators::js::abridge(&mut abridged);
+    let short = tierdiff_oracles::js::run(&abridged, run.steps + 1);
+    assert_eq!((&short.lines, &short.end), (&run.lines, &run.end));
     let labels = text
         .lines()
         .filter_map(|line| line.strip_prefix("check(\"")?.split('"').next());

@@ -81,14 +81,20 @@ fn a_campaign_uses_every_instruction_and_trap() {
                 Instr::Num(op) => Some(op.name()),
                 Instr::Load(op, _) => Some(op.name()),
                 Instr::Store(op, _) => Some(op.name()),
+                Instr::Vector(op, _) => Some(op.name()),
+                Instr::VectorAccess(op, ..) => Some(op.name()),
                 _ => None,
             });
         }
     }
-    assert_eq!(kinds.len(), 40);
+    assert_eq!(kinds.len(), 46);
     assert_eq!(
         operators.len(),
-        NumOp::ALL.len() + LoadOp::ALL.len() + StoreOp::ALL.len()
+        NumOp::ALL.len()
+            + LoadOp::ALL.len()
+            + StoreOp::ALL.len()
+            + VectorOp::ALL.len()
+            + VectorAccess::ALL.len()
     );
     assert_eq!(traps.len(), Trap::ALL.len());
 }

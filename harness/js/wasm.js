@@ -3,21 +3,21 @@
 "use strict";
 
 /**
- * @typedef {[number, number]} Halves The low and the high half of a value's bits.
- * @typedef {string} Letters A letter for each type: "r" a reference, "w" 64 bits, "n" 32 bits.
+ * @typedef {number[]} Quarters A value's bits, the lowest 32 first. Those past its width mean nothing.
+ * @typedef {string} Letters A letter for each type: "r" a reference, "n" a number or a vector.
  * @typedef {{kind: "probe"}
  *   | {kind: "logger", id: number, adapter: string, params: Letters}
  *   | {kind: "export", instance: number, name: string}} Link
  * @typedef {{op: "instantiate", bytes: string, links: Link[]}} Instantiation
  * @typedef {{op: "call", instance: number, name: string, adapter: string | null, params: Letters,
- *   args: Halves[], results: Letters, checked: boolean}} Call
+ *   args: Quarters[], results: Letters, checked: boolean}} Call
  * @typedef {{op: "global", instance: number, name: string | null, adapters: [string, string],
  *   results: Letters}} GlobalRead
  * @typedef {{op: "memory", instance: number, name: string | null}} MemoryRead
  * @typedef {Instantiation | Call | GlobalRead | MemoryRead} Step
  * @typedef {{probe: string | null, importProbe: string | null, importProbeReturns: boolean,
  *   maxHostCalls: number, steps: Step[]}} Question
- * @typedef {string | {values: Halves[]} | {memory: [number, [number, string][]]}} Outcome
+ * @typedef {string | {values: Quarters[]} | {memory: [number, [number, string][]]}} Outcome
  * @typedef {(...args: unknown[]) => unknown} Callable
  */
 
@@ -54,11 +54,11 @@ function adapt(adapter, inner) {
 /**
  * Puts numbers where an adapter looks for them.
  * @param {Letters} types
- * @param {Halves[]} values
+ * @param {Quarters[]} values
  * @returns {(number | null)[]} The references. One of the host's is the number of its bits.
  */
 function give(types, values) {
-  values.forEach((halves, position) => words.set(halves, 2 * position));
+  values.forEach((quarters, position) => words.set(quarters, 4 * position));
   const references = values.filter((_, position) => types[position] === "r");
   return references.map(([low, high]) => low + high * TWO_TO_THE_32 || null);
 }
@@ -67,15 +67,15 @@ function give(types, values) {
  * The values that an adapter has left.
  * @param {Letters} types
  * @param {unknown[]} references
- * @returns {Halves[]}
+ * @returns {Quarters[]}
  */
 function take(types, references) {
   let taken = 0;
   return Array.from(types, (type, position) => {
-    if (type !== "r") return [words[2 * position], type === "w" ? words[2 * position + 1] : 0];
+    if (type !== "r") return Array.from(words.subarray(4 * position, 4 * position + 4));
     const reference = references[taken++];
     const bits = typeof reference === "number" ? reference : Number(reference !== null);
-    return [bits >>> 0, (bits / TWO_TO_THE_32) >>> 0];
+    return [bits >>> 0, (bits / TWO_TO_THE_32) >>> 0, 0, 0];
   });
 }
 
@@ -159,7 +159,7 @@ class Run {
     this.question = question;
     /** @type {(WebAssembly.Exports | null)[]} */
     this.instances = [];
-    /** @type {[number, Halves[]][]} */
+    /** @type {[number, Quarters[]][]} */
     this.log = [];
     /** @type {Map<unknown, Callable>} Each function that was called, with its adapter. */
     this.adapted = new Map();
@@ -244,12 +244,12 @@ class Run {
   /**
    * @param {Callable} callee
    * @param {Call} step
-   * @returns {Halves[]}
+   * @returns {Quarters[]}
    */
   call(callee, step) {
     if (step.adapter === null) {
       const results = asList(callee(...step.args.map(([low]) => low)));
-      return Array.from(step.results, (_, position) => [Number(results[position]) >>> 0, 0]);
+      return Array.from(step.results, (_, position) => [Number(results[position]) >>> 0, 0, 0, 0]);
     }
     const adapted = this.adapted.get(callee) || adapt(step.adapter, callee);
     this.adapted.set(callee, adapted);

@@ -1,5 +1,6 @@
 //! What the harness needs of a language.
 
+use crate::corpus::Files;
 use crate::minimize::Reducer;
 use crate::{Engine, EngineSpec, Host, Model, Setup, Tester, TierId};
 use anyhow::Result;
@@ -52,6 +53,9 @@ pub trait Language: Sized + Send + Sync + 'static {
     fn listing(_case: &Self::Case) -> Option<String> {
         None
     }
+
+    /// A trial as files that state what it must show, and that run without tierdiff.
+    fn publish(trial: &Trial<Self>, expected: &Observation) -> Result<Files>;
 
     /// The case that a string of choices stands for.
     fn generate(choices: &[u8], options: &Self::Options) -> Result<Self::Case>;

@@ -25,10 +25,15 @@ pub mod check;
 pub mod cli;
 #[cfg(feature = "core")]
 mod core;
+pub mod corpus;
 mod engine;
+#[cfg(feature = "core")]
+pub mod fuzzing;
 pub mod js;
 mod language;
 pub mod minimize;
+#[cfg(feature = "core")]
+pub mod mutants;
 pub mod pawn;
 mod process;
 pub mod regex;
@@ -37,7 +42,7 @@ pub mod wasm;
 
 pub use campaign::{Campaign, Lane, Lineup, Progress, Summary};
 pub use engine::{Culprit, Rewrite, Tuning};
-pub use engine::{Ending, Engine, EngineSpec, Request, Run, Setup, TierId, Worker, hosted};
+pub use engine::{Ending, Engine, EngineSpec, Reach, Request, Run, Setup, TierId, Worker, hosted};
 pub use engine::{Failure, Standalone};
 pub use language::{Language, Reference, Trial};
 pub use process::{Host, Process};

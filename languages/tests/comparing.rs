@@ -10,7 +10,7 @@ fn run(outcomes: &[Outcome]) -> Observation {
 
 fn returns(bits: u64, open: u64) -> Outcome {
     let ty = ValType::I32;
-    Outcome::Values(vec![Value { ty, bits, open }])
+    Outcome::Values(vec![Value::with_open(ty, bits, open)])
 }
 
 fn memory(bytes: &[(usize, u8)]) -> MemoryImage {

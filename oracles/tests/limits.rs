@@ -91,7 +91,7 @@ fn deep_nesting_needs_no_host_stack() {
 }
 
 #[test]
-fn simd_is_unsupported() {
-    let case = Case::from_text("(module (func (drop (v128.const i64x2 0 0))))").unwrap();
+fn relaxed_simd_is_unsupported() {
+    let case = Case::from_text("(module (func unreachable i8x16.relaxed_swizzle drop))").unwrap();
     assert!(matches!(expect(&case), Err(ModuleError::Unsupported(_))));
 }

@@ -26,7 +26,10 @@ fn operand(ty: Option<&ValType>, (value, mask, noise): (Index, Index, u64)) -> (
         ty.mask(),
     ];
     let (bits, open) = (*value.get(boundary::values(ty)), *mask.get(&masks));
-    (Word { bits, open }, Word::from(bits ^ (noise & open)))
+    (
+        Word::with_open(bits, open),
+        Word::from(bits ^ (noise & open)),
+    )
 }
 
 proptest! {

@@ -6,6 +6,7 @@
 #![forbid(unsafe_code)]
 
 mod case_set;
+mod corpus;
 mod files;
 mod folder;
 mod journal;
@@ -15,10 +16,12 @@ mod markdown;
 mod merge;
 mod page;
 mod shard;
+mod sheet;
 mod tables;
 mod verdict;
 
 pub use case_set::CaseSet;
+pub use corpus::{Check, Corpus, Exhibit, OUTPUT_EXTENSION, Outcome as CheckOutcome, junit};
 pub use files::FileError;
 pub use folder::Folder;
 pub use journal::{
@@ -29,5 +32,6 @@ pub use manifest::{EngineRecord, FORMAT_VERSION, Manifest, Merged, TierRecord};
 pub use markdown::{Group, Report, quotable};
 pub use merge::merge;
 pub use shard::{BadShard, Shard};
+pub use sheet::{Row, Sheet};
 pub use tables::{table as csv_table, text as csv_text};
 pub use verdict::{Counts, Verdict};

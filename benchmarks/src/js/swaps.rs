@@ -7,8 +7,8 @@ use tierdiff_languages::js::walk::Node;
 use tierdiff_languages::js::*;
 use tierdiff_oracles::js::run;
 
-/// `print`, `show` and `check`.
-const PRELUDE: usize = 3;
+/// `print`, `show`, `same` and `check`.
+const PRELUDE: usize = 4;
 
 /// The operators that take two values to a number, as a rule.
 const NUMERIC: [BinaryOp; 11] = {

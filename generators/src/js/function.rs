@@ -85,7 +85,7 @@ impl Plan {
             shapes: 0,
             rule: "kernel",
             targets: choices.between(0, 3),
-            exits: 1,
+            exits: choices.pick(&[0, 0, 0, 1]),
             rounds: 12,
         }
     }
@@ -135,6 +135,8 @@ pub(super) struct Builder<'a, 'data> {
     pub latest: Term,
     pub nesting: usize,
     pub uses_operands_once: bool,
+    /// Whether the operand that is being made decides the length of a string.
+    pub is_sizing: bool,
 }
 
 impl<'a, 'data> Builder<'a, 'data> {
@@ -160,6 +162,7 @@ impl<'a, 'data> Builder<'a, 'data> {
             latest: Term::constant(0),
             nesting: 0,
             uses_operands_once: false,
+            is_sizing: false,
         }
     }
 

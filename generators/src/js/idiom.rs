@@ -222,6 +222,9 @@ const METHOD_KIN: [&[&str]; 6] = [
     &["padStart", "padEnd"],
 ];
 
+/// A near miss in their arguments could make a huge string, of a value that comes only later.
+const SIZING_METHODS: [&str; 3] = ["repeat", "padStart", "padEnd"];
+
 /// The terms that an idiom's letters stand for so far.
 type Filled = Vec<(char, Term)>;
 
@@ -321,7 +324,9 @@ impl Builder<'_, '_> {
 
     fn near_miss(&mut self, op: BinaryOp) -> BinaryOp {
         match OPERATOR_KIN.iter().find(|kin| kin.0.contains(&op)) {
-            Some(&(kin, chance)) if self.choices.percent(chance) => self.choices.pick(kin),
+            Some(&(kin, chance)) if !self.is_sizing && self.choices.percent(chance) => {
+                self.choices.pick(kin)
+            }
             _ => op,
         }
     }
@@ -361,11 +366,15 @@ impl Builder<'_, '_> {
                 )
             }
         };
+        let was_sizing = self.is_sizing;
+        self.is_sizing |= SIZING_METHODS.contains(&&*name);
         let arguments = arguments.iter().map(|argument| match argument {
             Element::Value(value) => self.fill(value, filled),
             _ => None,
         });
-        let arguments: Vec<_> = arguments.collect::<Option<_>>()?;
+        let arguments: Option<Vec<_>> = arguments.collect();
+        self.is_sizing = was_sizing;
+        let arguments = arguments?;
         let texts: Vec<_> = arguments.iter().map(|argument| &*argument.text).collect();
         let text = [&callee.text, "(", &texts.join(", "), ")"].concat();
         let operands: Vec<_> = arguments.iter().chain([&callee]).collect();

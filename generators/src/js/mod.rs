@@ -22,7 +22,7 @@ use crate::choices::Choices;
 use arbitrary::Unstructured;
 use function::{Builder, Plan};
 use serde::{Deserialize, Serialize};
-use tierdiff_languages::js::{Script, read};
+use tierdiff_languages::js::{DeclarationKind, Element, Expr, Script, Stmt, read};
 
 /// What the engines under test accept.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -62,6 +62,32 @@ pub fn generate_one(choices: &mut Unstructured<'_>, options: &Options, kernels: 
     let plan = Plan::large(&mut builder.choices);
     builder.function(Plan { kernels, ..plan });
     finish(&builder.text)
+}
+
+/// The most by which [`abridge`] divides the steps of a script.
+pub const ABRIDGEMENT: u64 = 20;
+
+/// Cuts a generated script down to one that prints the same much sooner: a function that has only
+/// expressions gives the same results in every round, and so needs just one.
+pub fn abridge(script: &mut Script) {
+    let is_plain = |it: &Stmt| {
+        matches!(
+            it,
+            Stmt::Declare(DeclarationKind::Const, _) | Stmt::Return(_)
+        )
+    };
+    let mut is_repeatable = false;
+    for statement in &mut script.body {
+        match statement {
+            Stmt::Function(function) => is_repeatable = function.body.iter().all(is_plain),
+            Stmt::Expr(Expr::Call(_, arguments)) if std::mem::take(&mut is_repeatable) => {
+                if let [_, _, Element::Value(Expr::Number(rounds)), _] = &mut arguments[..] {
+                    *rounds = 1.0;
+                }
+            }
+            _ => is_repeatable = false,
+        }
+    }
 }
 
 fn finish(text: &str) -> Script {

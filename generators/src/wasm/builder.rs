@@ -73,7 +73,7 @@ pub struct Frame {
     /// The length of `readable` at the start of each open block.
     scopes: Vec<usize>,
     /// The locals that kernels take turns to use, by type, and how many the current one has taken.
-    temporaries: [(Vec<LocalIdx>, usize); 6],
+    temporaries: [(Vec<LocalIdx>, usize); 7],
 }
 
 /// A finished function.
@@ -321,16 +321,16 @@ impl<'a, 'data> Builder<'a, 'data> {
         }) as u32)
     }
 
-    pub fn add_global(&mut self, ty: ValType, bits: u64, mutable: bool) -> GlobalIdx {
+    pub fn add_global(&mut self, value: Value, mutable: bool) -> GlobalIdx {
         self.shared
             .globals
-            .push(Cell::holding(Lanes::splat(ty, bits)));
+            .push(Cell::holding(Lanes::splat(value.ty, value.bits)));
         self.program.module.globals.push(Global {
             ty: GlobalType {
-                content: ty,
+                content: value.ty,
                 mutable,
             },
-            init: ConstExpr::Const(ty, bits),
+            init: ConstExpr::literal(value),
         });
         GlobalIdx(self.shared.globals.len() as u32 - 1)
     }

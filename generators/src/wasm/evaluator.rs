@@ -260,6 +260,13 @@ impl Evaluator {
                 Instr::Unreachable => require(active == 0)?,
                 Instr::Call(func) => self.call(func, program, shared)?,
                 Instr::CallIndirect(_, ty) => self.call_indirect(ty, program, shared)?,
+                Instr::ReturnCall(func) => {
+                    // With no lane left, a function that calls itself has come to its end.
+                    if active != 0 {
+                        self.call(func, program, shared)?;
+                    }
+                    self.leave();
+                }
                 _ => next = self.control(instr, next, &program.module.types, shared)?,
             }
         }
@@ -307,7 +314,7 @@ impl Evaluator {
                 self.labels.pop();
             }
             Instr::Br(depth) => self.branch(depth, self.active),
-            Instr::Return => self.branch(Depth(self.labels.len() as u32 - 1), self.active),
+            Instr::Return => self.leave(),
             Instr::BrIf(depth) => {
                 let taken = self.active & self.pop().nonzero();
                 self.branch(depth, taken);
@@ -322,6 +329,10 @@ impl Evaluator {
             _ => unreachable!("{instr} has to be emitted unevaluated"),
         }
         Ok(next)
+    }
+
+    fn leave(&mut self) {
+        self.branch(Depth(self.labels.len() as u32 - 1), self.active);
     }
 
     fn branch(&mut self, depth: Depth, lanes: Mask) {

@@ -21,6 +21,7 @@ mod operand;
 mod shapes;
 mod swarm;
 pub(crate) mod values;
+mod vector;
 
 use crate::choices::Choices;
 use arbitrary::Unstructured;
@@ -35,6 +36,14 @@ pub struct Options {
     pub features: Features,
     /// Whether one case in sixteen imports functions from `env` and calls them.
     pub host_calls: bool,
+}
+
+impl Options {
+    /// What the core accepts.
+    pub const SCALAR: Options = Options {
+        features: Features::SCALAR,
+        host_calls: true,
+    };
 }
 
 impl Default for Options {

@@ -216,7 +216,7 @@ impl Builder<'_, '_> {
             Source::New(Form::Literal) => Instr::Const(value.ty, value.bits[0]),
             Source::New(Form::Zero) => Instr::LocalGet(self.frame.add_local(*value)),
             Source::New(Form::ConstantGlobal) => {
-                Instr::GlobalGet(self.add_global(value.ty, value.bits[0], false))
+                Instr::GlobalGet(self.add_global(Value::new(value.ty, value.bits[0]), false))
             }
             Source::New(Form::DirtyHalf) => return self.supply_dirty(value),
             Source::New(_) if self.frame.has_room_for_param() => {

@@ -4,10 +4,11 @@
 use super::expression::{NODES, Node};
 use super::operand::{FORMS, Form};
 use super::shapes::{Kernel, SHAPES, STATEMENTS, Statement};
+use super::vector::Repertoire;
 use crate::choices::{Choices, Weighted};
 use std::sync::LazyLock;
 use tierdiff_languages::wasm::ValType::{F32, F64, I32, I64};
-use tierdiff_languages::wasm::{Class, Features, NumOp, ValType};
+use tierdiff_languages::wasm::{Class, Feature, Features, NumOp, ValType};
 
 /// Integers come up most, as most of an optimiser's rules are about them.
 const TYPE_SETS: &[&[ValType]] = &[
@@ -23,6 +24,7 @@ const TYPE_SETS: &[&[ValType]] = &[
 
 pub struct Swarm {
     pub features: Features,
+    pub vectors: Repertoire,
     /// The operators, each as often as its weight.
     pub ops: Vec<NumOp>,
     /// Those of `ops` with each result type.
@@ -48,6 +50,13 @@ pub fn is_available(op: NumOp, features: Features) -> bool {
 
 impl Swarm {
     pub fn draw(choices: &mut Choices, features: Features) -> Swarm {
+        // Few cases have these, since a tier that lacks one refuses the whole module.
+        let is_used = |feature: &Feature| match feature {
+            Feature::Simd => choices.percent(35),
+            Feature::TailCalls => choices.percent(15),
+            _ => true,
+        };
+        let features: Features = features.iter().filter(is_used).collect();
         let types = choices.pick(TYPE_SETS);
         let share = choices.pick(&[100, 50, 35, 25, 20, 12]);
         let mut ops = Vec::new();
@@ -79,6 +88,10 @@ impl Swarm {
             .filter(|row| row.needs.is_none_or(|f| features.has(f)));
         Swarm {
             features,
+            vectors: match features.has(Feature::Simd) {
+                true => Repertoire::draw(choices),
+                false => Repertoire::default(),
+            },
             giving: ValType::NUMBERS.map(|ty| among(&ops, &|op| op.result() == ty)),
             combining: ValType::NUMBERS.map(|ty| at_least_one(&|op| combines(op, ty))),
             comparisons: at_least_one(&|op| is_comparison(op) && types.contains(&op.params()[0])),

@@ -41,7 +41,7 @@ impl<L: Language> Exhibit<'_, L> {
 
         let mut files = Vec::new();
         let earlier = self.history.iter().enumerate();
-        let earlier = earlier.map(|(position, trial)| (format!("before-{position}"), trial));
+        let earlier = earlier.map(|(position, trial)| (stem_in_history(position), trial));
         for (stem, trial) in earlier.chain([("case".into(), &self.suspect.trial)]) {
             let (extension, contents) = L::write(&trial.case)?;
             files.push((format!("{stem}.{extension}"), contents));
@@ -141,6 +141,11 @@ impl<L: Language> Exhibit<'_, L> {
             Status::New
         }
     }
+}
+
+/// The name of a case that has to run before a reproducer, and lies beside it.
+pub(super) fn stem_in_history(position: usize) -> String {
+    format!("before-{position}")
 }
 
 fn quote(heading: &'static str, contents: &[u8]) -> Option<(&'static str, String)> {

@@ -3,9 +3,9 @@
 use super::ledger::{CaseResult, Ledger, TierResult};
 use super::triage::{Origin, Suspect};
 use crate::minimize::Reducer;
+use crate::tester::tuning::deciding;
 use crate::{EngineSpec, Judgement, Language, Model, Reference, Tester, Trial};
 use anyhow::{Context, Result, bail};
-use std::hash::Hasher;
 use std::sync::Arc;
 use std::time::Duration;
 use tierdiff_reports::{EngineRecord, KnownBug, Sample, Verdict};
@@ -90,10 +90,11 @@ impl<L: Language> Lane for Lineup<L> {
 
     fn run_case(&self, number: u64, choices: &[u8], ledger: &Ledger<'_>) -> Result<CaseResult> {
         let case = L::generate(choices, &self.options)?;
-        // The choices depend on the campaign's seed and the case's number alone, and so does this.
-        let mut seed = fnv::FnvHasher::default();
-        seed.write(&choices[..choices.len().min(32)]);
-        let varied = Vec::from_iter(self.testers.iter().map(|it| it.varied(seed.finish())));
+        let varied = Vec::from_iter(
+            self.testers
+                .iter()
+                .map(|it| it.varied_by(deciding(choices))),
+        );
         // Engines that take the case as it is share one run of the oracle.
         let mut plain = None;
         let mut suspects = Vec::with_capacity(self.testers.len());

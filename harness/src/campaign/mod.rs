@@ -45,6 +45,8 @@ pub struct Campaign {
     pub resumes: bool,
     /// Bugs that are no news. Their reproducers run first.
     pub known: Vec<KnownBug>,
+    /// Choices to make its cases of, in the place of those that the seed gives.
+    pub inputs: Vec<Vec<u8>>,
     /// The arguments that `tierdiff fuzz --resume` is to take as given.
     pub(crate) arguments: Vec<String>,
     /// Whether failing cases are minimised, which is also what tells bugs apart.
@@ -90,6 +92,7 @@ impl Campaign {
             out: None,
             resumes: false,
             known: Vec::new(),
+            inputs: Vec::new(),
             arguments: Vec::new(),
             minimizes: true,
         }
@@ -134,14 +137,17 @@ impl Campaign {
         let finished = lanes
             .iter()
             .map(|lane| finished.remove(lane.language()).unwrap_or_default());
-        let schedule = Schedule::new(finished, self.cases.map(|all| self.shard.share_of(all)));
+        let given = Some(self.inputs.len() as u64).filter(|&count| count > 0);
+        let cases = self.cases.into_iter().chain(given).min();
+        let schedule = Schedule::new(finished, cases.map(|all| self.shard.share_of(all)));
         let goes_on = |_: &_| {
             !ledger.is_interrupted() && self.time.is_none_or(|time| ledger.elapsed() < time)
         };
         let run_case = |(lane, position): (usize, u64)| {
             let (language, started) = (lanes[lane].language(), Instant::now());
             let number = self.shard.case(position);
-            let choices = tierdiff_generators::choices(self.seed, number);
+            let input = self.inputs.get(number as usize).cloned();
+            let choices = input.unwrap_or_else(|| tierdiff_generators::choices(self.seed, number));
             let result = lanes[lane].run_case(number, &choices, ledger);
             schedule.charge(lane, started.elapsed());
             let case = || format!("{language} case {number} of seed {}", self.seed);

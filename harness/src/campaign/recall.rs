@@ -2,15 +2,13 @@
 //! the bugs of earlier campaigns.
 
 use super::Lineup;
+use super::filing::stem_in_history;
 use super::ledger::Ledger;
 use super::triage::{Origin, Suspect};
 use crate::Language;
 use crate::minimize::{Clue, Signature};
 use anyhow::Result;
 use tierdiff_reports::{Fate, KnownBug, Replay};
-
-/// The first of the cases that have to run before a reproducer, which lie beside it.
-const FIRST_OF_HISTORY: &str = "before-0";
 
 impl<L: Language> Lineup<L> {
     pub(super) fn recall(&self, known: &[KnownBug], ledger: &Ledger<'_>) -> Result<()> {
@@ -56,7 +54,7 @@ impl<L: Language> Lineup<L> {
             return unchecked("its reproducer is not at hand");
         };
         let history = path
-            .with_file_name(FIRST_OF_HISTORY)
+            .with_file_name(stem_in_history(0))
             .with_extension(path.extension().unwrap_or_default());
         if signature.is_flaky || history.exists() {
             return unchecked("its reproducer never failed by itself");

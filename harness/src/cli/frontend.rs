@@ -1,14 +1,22 @@
 //! The list of languages, and the bridge from a name or a file to a command's generic code.
 
+#[cfg(feature = "core")]
+use super::mutants;
 use super::selection::{Openings, Selection};
-use super::{engines, exec, generate, minimize, run};
+use super::{corpus, engines, exec, generate, minimize, run};
+use crate::corpus::Files;
 use crate::minimize::Signature;
+#[cfg(feature = "core")]
+use crate::mutants::Hunt;
 use crate::{EngineSpec, Lane, Language, Lineup, Setup};
 use crate::{js::Js, pawn::Pawn, regex::Regex, wasm::Wasm};
 use anyhow::{Context, Result};
 use std::collections::BTreeSet;
 use std::io::Write;
 use std::path::Path;
+#[cfg(feature = "core")]
+use std::{collections::BTreeMap, path::PathBuf};
+use tierdiff_reports::{Check, Corpus, Exhibit};
 
 pub(super) const LANGUAGES: &[&dyn Frontend] = &[&Wasm, &Js, &Pawn, &Regex];
 
@@ -28,6 +36,15 @@ pub(super) trait Frontend: Sync {
     fn minimize(&self, job: &minimize::Job, output: &mut dyn Write) -> Result<()>;
     fn disassemble(&self, file: &Path, tier: &str, setup: &Setup) -> Result<String>;
     fn survey(&self, spec: &EngineSpec, setup: &Setup) -> Result<engines::Survey>;
+    fn publish(&self, file: &Path, selection: &Selection) -> Result<Files>;
+    fn replay(
+        &self,
+        corpus: &Corpus,
+        exhibits: &[&Exhibit],
+        selection: &Selection,
+    ) -> Result<Vec<Check>>;
+    #[cfg(feature = "core")]
+    fn hunt(&self, hunt: &mut Hunt, source: &mutants::Source<'_>, setup: &Setup) -> Result<()>;
 }
 
 impl<L: Language> Frontend for L {
@@ -86,6 +103,25 @@ impl<L: Language> Frontend for L {
     fn survey(&self, spec: &EngineSpec, setup: &Setup) -> Result<engines::Survey> {
         engines::survey::<L>(spec, setup)
     }
+
+    fn publish(&self, file: &Path, selection: &Selection) -> Result<Files> {
+        crate::corpus::publish::<L>(selection.read::<L>(file)?)
+            .with_context(|| file.display().to_string())
+    }
+
+    fn replay(
+        &self,
+        corpus: &Corpus,
+        exhibits: &[&Exhibit],
+        selection: &Selection,
+    ) -> Result<Vec<Check>> {
+        corpus::replay::language::<L>(corpus, exhibits, selection)
+    }
+
+    #[cfg(feature = "core")]
+    fn hunt(&self, hunt: &mut Hunt, source: &mutants::Source<'_>, setup: &Setup) -> Result<()> {
+        mutants::hunt::<L>(hunt, source, setup)
+    }
 }
 
 pub(super) fn named(name: &str) -> Result<&'static dyn Frontend> {
@@ -112,4 +148,28 @@ pub(super) fn of_file(file: &Path) -> Result<&'static dyn Frontend> {
         let known = Vec::from_iter(BTreeSet::from_iter(known.copied())).join(", .");
         format!("{}: the name does not end in .{known}", file.display())
     })
+}
+
+/// The files among some paths and in the folders among them, by language and in order.
+#[cfg(feature = "core")]
+pub(super) fn files_by_language(paths: &[PathBuf]) -> Result<BTreeMap<&'static str, Vec<PathBuf>>> {
+    let mut files: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for path in paths {
+        let mut count = 0;
+        for entry in walkdir::WalkDir::new(path).sort_by_file_name() {
+            let entry = entry.map_err(|error| anyhow::anyhow!("{error}"))?;
+            let language = match of_file(entry.path()) {
+                _ if entry.path().is_dir() => continue,
+                Err(_) if entry.depth() > 0 => continue,
+                language => language?,
+            };
+            files
+                .entry(language.name())
+                .or_default()
+                .push(entry.into_path());
+            count += 1;
+        }
+        anyhow::ensure!(count > 0, "{}: there is no case in it", path.display());
+    }
+    Ok(files)
 }

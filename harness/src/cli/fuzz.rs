@@ -7,13 +7,15 @@ use super::{cluster, notify, summary};
 use crate::{Campaign, Host, Lane, Verdict};
 use anyhow::{Context, Result, ensure};
 use clap::{Parser, value_parser};
+use std::fs::File;
 use std::hash::{BuildHasher, RandomState};
-use std::io::Write;
-use std::path::PathBuf;
+use std::io::{Read, Write};
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 use tierdiff_reports::{Fate, Folder, KnownBug, Manifest, Shard};
 
 const DEFAULT_TIME: Duration = Duration::from_secs(30);
+const MAX_INPUT_BYTES: u64 = 16 << 20;
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -55,6 +57,9 @@ struct Subject {
     /// A findings.csv whose bugs are no news; may be repeated
     #[arg(long, value_name = "FILE")]
     known: Vec<PathBuf>,
+    /// Make the cases of these files, which a libFuzzer target of the language has saved
+    #[arg(long, value_name = "FILE", num_args = 1.., requires = "lang")]
+    input: Vec<PathBuf>,
     /// Keep failing cases as they are; findings then go by tiers and symptom alone
     #[arg(long)]
     no_minimize: bool,
@@ -68,6 +73,11 @@ impl Subject {
             self.known
                 .iter()
                 .map(|it| format!("--known={}", it.display())),
+        );
+        words.extend(
+            self.input
+                .iter()
+                .map(|it| format!("--input={}", it.display())),
         );
         words.extend(self.no_minimize.then(|| "--no-minimize".into()));
         words
@@ -92,7 +102,7 @@ impl Subject {
 }
 
 /// A bare number is seconds.
-fn parse_time(text: &str) -> Result<Duration> {
+pub(super) fn parse_time(text: &str) -> Result<Duration> {
     let time = match text.parse() {
         Ok(seconds) => Duration::try_from_secs_f64(seconds)?,
         Err(_) => humantime::parse_duration(text)?,
@@ -119,6 +129,12 @@ pub(super) fn main(arguments: Arguments, host: Host, output: &mut dyn Write) -> 
     campaign.minimizes = !subject.no_minimize;
     for file in &subject.known {
         campaign.known.extend(KnownBug::read_all(file)?);
+    }
+    for file in &subject.input {
+        campaign
+            .inputs
+            .push(read_input(file).with_context(|| file.display().to_string())?);
+        (campaign.cases, campaign.time) = (Some(campaign.inputs.len() as u64), None);
     }
     let lanes = open_lanes(&subject.lang, &subject.engines.select(host.clone())?)?;
 
@@ -163,6 +179,17 @@ pub(super) fn main(arguments: Arguments, host: Host, output: &mut dyn Write) -> 
         "no case got a verdict that proves anything"
     );
     Ok(status)
+}
+
+fn read_input(file: &Path) -> Result<Vec<u8>> {
+    let (mut choices, mut start) = (Vec::new(), File::open(file)?.take(MAX_INPUT_BYTES));
+    start.read_to_end(&mut choices)?;
+    ensure!(
+        start.limit() > 0,
+        "an input must be under {} MiB",
+        MAX_INPUT_BYTES >> 20
+    );
+    Ok(choices)
 }
 
 /// Which cases are to run, and for how long.

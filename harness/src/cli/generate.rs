@@ -21,17 +21,24 @@ pub(super) struct Arguments {
     /// File i is case i of a campaign with this seed
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
+    /// Make each case from at most this many bytes of choices, and so smaller than a campaign's
+    #[arg(long, value_name = "BYTES")]
+    choices: Option<usize>,
     /// The folder for 0.EXT, 1.EXT, ...; no file in it is overwritten
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
-    /// Use only what this engine accepts, as a campaign on it does; may be repeated
+    /// Use only what this engine accepts, as a campaign on it does; may be repeated [default: core]
     #[arg(long = "engine", value_name = "E")]
     engines: Vec<EngineSpec>,
 }
 
 pub(super) fn main(arguments: Arguments, host: Host) -> Result<u8> {
+    let mut specs = arguments.engines.clone();
+    if specs.is_empty() && cfg!(feature = "core") {
+        specs.push(EngineSpec::named(EngineSpec::CORE));
+    }
     let selection = Selection {
-        specs: arguments.engines.clone(),
+        specs,
         setup: Setup::new(host),
     };
     arguments.lang.generate(&arguments, &selection)?;
@@ -45,7 +52,9 @@ pub(super) fn files<L: Language>(arguments: &Arguments, selection: &Selection) -
     let options = selection.open::<L>()?.options;
     fs::create_dir_all(out).with_context(|| out.display().to_string())?;
     (0..*count).into_par_iter().try_for_each(|number| {
-        let case = L::generate(&tierdiff_generators::choices(*seed, number), &options)?;
+        let mut choices = tierdiff_generators::choices(*seed, number);
+        choices.truncate(arguments.choices.unwrap_or(usize::MAX));
+        let case = L::generate(&choices, &options)?;
         let (extension, contents) = L::write(&case)?;
         let path = out.join(format!("{number}.{extension}"));
         write_new(&path, &contents).with_context(|| path.display().to_string())
@@ -53,7 +62,7 @@ pub(super) fn files<L: Language>(arguments: &Arguments, selection: &Selection) -
 }
 
 /// A file that already has these contents will do, so that a command can be repeated.
-fn write_new(path: &Path, contents: &[u8]) -> Result<()> {
+pub(super) fn write_new(path: &Path, contents: &[u8]) -> Result<()> {
     match File::create_new(path) {
         Err(error) if error.kind() == ErrorKind::AlreadyExists => {
             let same = fs::read(path)? == contents;

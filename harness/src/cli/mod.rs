@@ -2,6 +2,7 @@
 
 mod check;
 mod cluster;
+mod corpus;
 mod disasm;
 mod engines;
 mod exec;
@@ -10,6 +11,8 @@ mod frontend;
 mod fuzz;
 mod generate;
 mod minimize;
+#[cfg(feature = "core")]
+mod mutants;
 mod progress;
 mod report;
 mod run;
@@ -64,6 +67,16 @@ enum Command {
     /// List the deliberate bugs that --fault switches on
     #[command(after_help = "Example: tierdiff faults")]
     Faults,
+    /// Measure what cases would notice, by changing the core's machine code one instruction at a time
+    #[cfg(feature = "core")]
+    #[command(after_help = "Example: tierdiff mutants --lang regex --time 5s --csv mutants.csv")]
+    Mutants(mutants::Arguments),
+    /// Keep cases that state their own results, and run them again
+    #[command(
+        subcommand,
+        after_help = "Example: tierdiff corpus replay corpora --engine node"
+    )]
+    Corpus(corpus::Arguments),
     /// Add up the folders of shards or nights
     #[command(after_help = "Example: tierdiff report shards/* --out tonight")]
     Report(report::Arguments),
@@ -101,6 +114,9 @@ fn dispatch(command: Command, host: Host) -> Result<u8> {
         Command::Check(arguments) => check::main(arguments, host, output),
         Command::Engines(arguments) => engines::main(arguments, host, output),
         Command::Faults => faults::main(output),
+        #[cfg(feature = "core")]
+        Command::Mutants(arguments) => mutants::main(arguments, host, output),
+        Command::Corpus(arguments) => corpus::main(arguments, host, output),
         Command::Report(arguments) => report::main(arguments, output),
         Command::Completions { shell } => {
             // It would panic on an error in writing.

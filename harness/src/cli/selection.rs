@@ -178,6 +178,8 @@ impl Selection {
                 let tier = format!("{}:{}", tester.name(), tester.tier(tried.tier).name);
                 match &tried.lacks {
                     Ok(none) if none.is_empty() => {}
+                    // That is no news, and would be told at every start.
+                    Ok(_) if tester.record().family == EngineSpec::CORE => {}
                     Ok(lacks) => notify(format_args!("note: {tier} lacks {}", lacks.join(", "))),
                     Err(why) => notify(format_args!("note: {tier} is left out: {why}")),
                 }

@@ -18,7 +18,7 @@ pub(super) fn write(totals: &Totals, folder: &Path, output: &mut dyn Write) -> R
 }
 
 /// A file from elsewhere must not steer the terminal.
-fn printable(text: &str) -> String {
+pub(super) fn printable(text: &str) -> String {
     text.replace(char::is_control, " ")
 }
 

@@ -3,7 +3,7 @@
 //! A request carries a program once, with all the tiers to run it on. The worker answers after
 //! each tier, so a death falls on the tier whose answer is missing.
 
-use super::{Ending, Engine, Request, Rewrite, Run, TierId, Tuning, Worker};
+use super::{Ending, Engine, Reach, Request, Rewrite, Run, TierId, Tuning, Worker};
 use crate::process::{Process, os};
 use crate::{Host, Language};
 use anyhow::{Context, Result, anyhow};
@@ -56,6 +56,11 @@ pub trait Runtime: Sized + 'static {
     fn function_counts(&self) -> FunctionCounts {
         FunctionCounts::default()
     }
+
+    /// [`Run::reach`], for the run just made.
+    fn take_reach(&mut self) -> Option<Reach> {
+        None
+    }
 }
 
 type Program<R> = <<R as Runtime>::Language as Language>::Program;
@@ -66,6 +71,7 @@ type Answer = (
     Duration,
     Option<Rewrite>,
     FunctionCounts,
+    Option<Reach>,
 );
 
 /// If this process was started as a worker for `R`, serves and exits. Otherwise it returns at once.
@@ -101,6 +107,7 @@ fn answer_requests<R: Runtime>() -> Result<()> {
                 os::own_cpu_time(),
                 runtime.take_last_rewrite(),
                 runtime.function_counts(),
+                runtime.take_reach(),
             );
             output.write_all(frame(&mut outbox, &answer)?)?;
         }
@@ -180,13 +187,14 @@ impl<L: Language> Worker<L> for HostedWorker {
                 process.frame(request.limit, |bytes| postcard::from_bytes::<Answer>(bytes));
             let garbled = |_| Ending::Crashed("its answer is garbled".into());
             let run = match answer.and_then(|answer| answer.map_err(garbled)) {
-                Ok((ending, total, last_rewrite, functions)) => Run {
+                Ok((ending, total, last_rewrite, functions, reach)) => Run {
                     cpu: process.take_cpu_time_until(total),
                     ending: ending
                         .map_err(|error| anyhow!(error))
                         .context("in a worker")?,
                     last_rewrite,
                     functions,
+                    reach,
                 },
                 Err(ending) => Run::new(ending, process.take_cpu_time()),
             };

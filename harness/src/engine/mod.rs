@@ -94,16 +94,29 @@ pub struct Run {
     pub last_rewrite: Option<Rewrite>,
     /// Proof of tier by function, where the engine counts that.
     pub functions: FunctionCounts,
+    /// Which of the core's instructions ran, if the settings asked for that.
+    pub reach: Option<Reach>,
+}
+
+/// Which instructions ran. Those that have the same mutants are one *point*.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Reach {
+    /// For each point that is new to this worker, the names of its mutants. Points are numbered in
+    /// this order, from 0.
+    pub new_points: Vec<Vec<String>>,
+    /// The numbers of the points that ran.
+    pub executed: Vec<u32>,
 }
 
 impl Run {
-    /// With no rewrite or functions to tell of.
+    /// With nothing more to tell of.
     pub fn new(ending: Ending, cpu: Duration) -> Run {
         Run {
             ending,
             cpu,
             last_rewrite: None,
             functions: FunctionCounts::default(),
+            reach: None,
         }
     }
 }

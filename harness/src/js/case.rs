@@ -63,6 +63,7 @@ pub struct Case {
     pub(super) is_probed: bool,
     /// Whether its layout and comments are known not to matter.
     pub(super) is_tidy: bool,
+    /// Whether its text is just as the generator wrote it.
     pub(super) is_generated: bool,
     /// Whether the oracle has failed to settle it, or the case that it is an edit of.
     pub(super) is_beyond_oracle: Arc<AtomicBool>,

@@ -1,64 +1,61 @@
 //! Our own JavaScript tiers as an engine.
 
 use super::{Case, Js, Program};
-use crate::core::{self, CoreTuning};
-use crate::hosted::{self, Hosted};
-use crate::{Ending, EngineSpec, Rewrite, Setup, TierId, Tuning};
+use crate::core::{self, Tiers};
+use crate::{Ending, Setup, TierId};
 use anyhow::Result;
+use tierdiff_jit_common::Rewrite;
 use tierdiff_jit_js::{End, Engine, Settings, Tier};
 use tierdiff_languages::js::scope::{Resolved, resolve};
 use tierdiff_languages::js::{ReadError, read};
 use tierdiff_reports::FunctionCounts;
 
-pub struct Core {
-    fault: Option<String>,
-    settings: Settings,
+pub struct JsTiers {
     engine: Engine,
     /// The latest text and its tree, since each is run on one tier after another.
     latest: Option<(String, Result<Resolved, ReadError>)>,
     functions: FunctionCounts,
 }
 
-pub fn engine(spec: &EngineSpec, setup: &Setup) -> Result<Hosted<Core>> {
-    core::engine(Tier::ALL.iter().map(|tier| tier.name()), spec, setup)
-}
-
-impl hosted::Runtime for Core {
+impl Tiers for JsTiers {
     const NAME: &str = "core-js";
     type Language = Js;
-    /// The name of a fault.
-    type Config = Option<String>;
+
+    fn names() -> impl Iterator<Item = &'static str> {
+        Tier::ALL.iter().map(|tier| tier.name())
+    }
+
     /// Nothing is optimised unless it runs, so there is no program without calls.
-    const TUNING: Option<&dyn Tuning<Js>> = Some(&CoreTuning::<Js>(Program::clone));
+    fn without_calls(program: &Program) -> Program {
+        program.clone()
+    }
 
     fn add_warm_up(case: &Case) -> Option<Case> {
         case.with_warm_up()
     }
 
-    fn start(fault: Option<String>) -> Result<Core> {
-        Ok(Core {
-            fault,
-            settings: Settings::default(),
+    fn start() -> Result<JsTiers> {
+        Ok(JsTiers {
             engine: Engine::new()?,
             latest: None,
             functions: FunctionCounts::default(),
         })
     }
 
-    fn configure(&mut self, text: Option<&str>) -> Result<()> {
-        self.settings = core::settings(text, self.fault.as_deref())?;
-        Ok(())
-    }
-
-    fn take_last_rewrite(&mut self) -> Option<Rewrite> {
-        core::last_rewrite(&self.settings, self.engine.rewrites())
+    fn rewrites(&self) -> &[Rewrite] {
+        self.engine.rewrites()
     }
 
     fn function_counts(&self) -> FunctionCounts {
         self.functions
     }
 
-    fn run(&mut self, program: &Program, TierId(tier): TierId) -> Result<Ending> {
+    fn run(
+        &mut self,
+        program: &Program,
+        TierId(tier): TierId,
+        settings: &Settings,
+    ) -> Result<Ending> {
         let text = program.text();
         self.functions = FunctionCounts::default();
         self.latest.take_if(|latest| latest.0 != text);
@@ -70,7 +67,7 @@ impl hosted::Runtime for Core {
             Ok(script) => script,
             Err(error) => return Ok(Ending::Unsupported(error.to_string())),
         };
-        let run = self.engine.run(script, Tier::ALL[tier], &self.settings)?;
+        let run = self.engine.run(script, Tier::ALL[tier], settings)?;
         if let End::Outside(what) = run.end {
             return Ok(Ending::Unsupported(format!("{what} is outside the subset")));
         }

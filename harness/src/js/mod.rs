@@ -5,11 +5,12 @@
 
 mod case;
 #[cfg(feature = "core")]
-mod core;
+pub(crate) mod core;
 mod kernels;
 mod latitude;
 mod names;
 mod probe;
+mod published;
 mod reduce;
 mod reproducer;
 mod syntax;
@@ -17,8 +18,9 @@ mod warm_up;
 
 pub use case::{Case, Program};
 
+use crate::corpus::Files;
 use crate::engine::script::{self, Script, Scripted};
-use crate::{Ending, Engine, EngineSpec, Failure, Language, Model, Reference, Setup, Tester};
+use crate::{Engine, EngineSpec, Failure, Language, Model, Reference, Setup, Tester};
 use crate::{TierId, Trial, Verdict};
 use anyhow::{Context, Result, anyhow, bail};
 use case::Form;
@@ -26,8 +28,7 @@ use std::borrow::Cow;
 use std::io::Write;
 use std::path::Path;
 use std::sync::atomic::Ordering;
-use std::time::Duration;
-use tierdiff_generators::js::{Options, generate};
+use tierdiff_generators::js::{ABRIDGEMENT, Options, abridge, generate};
 use tierdiff_languages::js;
 use tierdiff_languages::observation::{Difference, Doubt, Observation, Outcome};
 use tierdiff_oracles::js::{End, Run, USUAL_STEPS};
@@ -46,13 +47,17 @@ pub struct Js;
 
 pub(crate) fn serve() {
     #[cfg(feature = "core")]
-    crate::hosted::serve::<core::Core>();
+    crate::hosted::serve::<crate::core::Core<core::JsTiers>>();
 }
 
 /// Runs a text on the oracle, or says how it leaves the subset.
 fn oracle(text: &str, steps: u64) -> Result<Run, String> {
     let script = js::read(text).map_err(|error| error.to_string())?;
-    let run = tierdiff_oracles::js::run(&script, steps);
+    run_tree(&script, steps)
+}
+
+fn run_tree(script: &js::Script, steps: u64) -> Result<Run, String> {
+    let run = tierdiff_oracles::js::run(script, steps);
     match &run.end {
         End::Outside(what) => Err(format!("{what} is outside the subset")),
         _ => Ok(run),
@@ -62,6 +67,14 @@ fn oracle(text: &str, steps: u64) -> Result<Run, String> {
 impl Case {
     fn on_oracle(&self, text: &str, steps: u64) -> Result<Run, String> {
         match self.form {
+            Form::Script if self.is_generated => {
+                let mut script = js::read(text).map_err(|error| error.to_string())?;
+                abridge(&mut script);
+                let mut run = run_tree(&script, steps)?;
+                // The tiers get the whole script, and need the time for it.
+                run.steps *= ABRIDGEMENT;
+                Ok(run)
+            }
             Form::Script => oracle(text, steps),
             Form::CommonJs => Err("it needs more of its host than a way to print".into()),
             Form::Module => Err("it is a module".into()),
@@ -85,6 +98,10 @@ impl Language for Js {
 
     fn write(case: &Case) -> Result<(&'static str, Vec<u8>)> {
         Ok((case.saved_extension(), case.program().script.source.into()))
+    }
+
+    fn publish(trial: &Trial<Js>, expected: &Observation) -> Result<Files> {
+        Ok(Files::text("js", published::script(&trial.case, expected)?))
     }
 
     fn generate(choices: &[u8], options: &Options) -> Result<Case> {
@@ -157,8 +174,8 @@ impl Language for Js {
             .is_none_or(|syntax| latitude::allows(&syntax, difference))
     }
 
-    fn broken_assertions(_: &Case, _: &Observation) -> Option<Vec<String>> {
-        None
+    fn broken_assertions(case: &Case, observation: &Observation) -> Option<Vec<String>> {
+        published::broken_claim(case, observation)
     }
 
     fn unchecked_assertions(_: &Case, _: &Observation) -> usize {
@@ -170,7 +187,9 @@ impl Language for Js {
             return script::engine(spec, setup);
         }
         #[cfg(feature = "core")]
-        return Ok(Some(Box::new(core::engine(spec, setup)?)));
+        return Ok(Some(Box::new(crate::core::engine::<core::JsTiers>(
+            spec, setup,
+        )?)));
         #[cfg(not(feature = "core"))]
         Err(crate::engine::no_core())
     }
@@ -210,15 +229,10 @@ impl Language for Js {
                 .on_oracle(&case.text, u64::MAX)
                 .map_err(|why| anyhow!(why))?
                 .observation(),
-            Some((tester, tier)) => {
-                match tester.run(&case.program(), tier, Duration::MAX)?.ending {
-                    Ending::Finished { observation, .. } => observation,
-                    Ending::Crashed(how) => {
-                        return Ok(writeln!(output, "crash: {how}").map(|()| 1)?);
-                    }
-                    ending => bail!("{ending}"),
-                }
-            }
+            Some((tester, tier)) => match tester.observe(&case.program(), tier, output)? {
+                Some(observation) => observation,
+                None => return Ok(1),
+            },
         };
         let mut events = observation.events.into_iter().peekable();
         while let Some(event) = events.next() {

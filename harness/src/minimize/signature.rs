@@ -237,6 +237,8 @@ impl Signature {
         let same_symptom = self.symptom == other.symptom;
         let alike = match (&self.outline, &other.outline) {
             _ if self.rewrite.is_some() || other.rewrite.is_some() => self.rewrite == other.rewrite,
+            // Each test of a hang takes the whole time limit, so few get as far as a minimal program.
+            _ if self.symptom == Symptom::Timeout => same_symptom,
             (None, _) | (_, None) => self == other,
             (Some(this), Some(that)) if this.is_bare() && that.is_bare() => {
                 // Literals are enough for a tier that folds nothing, and keep the bug from one that does.

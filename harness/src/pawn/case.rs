@@ -150,6 +150,19 @@ pub(super) fn source_file(path: &Path) -> Result<Vec<u8>> {
         .into())
 }
 
+/// The lines in the file that a corpus keeps beside a `.smx`, if there is one.
+fn stated_output(smx: &Path) -> Result<Vec<String>> {
+    let path = smx.with_added_extension(tierdiff_reports::OUTPUT_EXTENSION);
+    if !path.exists() {
+        return Ok(Vec::new());
+    }
+    let bytes = source_file(&path).with_context(|| path.display().to_string())?;
+    Ok(String::from_utf8_lossy(&bytes)
+        .lines()
+        .map(String::from)
+        .collect())
+}
+
 impl Case {
     /// Reads a file. Source that only spcomp compiles gets that of these engines, if they are given.
     pub(super) fn read(path: &Path, engines: Option<(&[EngineSpec], &Host)>) -> Result<Case> {
@@ -162,7 +175,10 @@ impl Case {
                     plugin: Err(LoadError::Invalid(why)),
                     ..
                 } => bail!(why),
-                binary => Ok(Form::Bytecode(binary.into()).into()),
+                binary => Ok(Case {
+                    form: Form::Bytecode(binary.into()),
+                    claims: stated_output(path)?,
+                }),
             };
         }
         let bytes = source_file(path)?;

@@ -1,61 +1,54 @@
 //! Our own JIT as an engine.
 
 use super::{Pawn, Program};
-use crate::core::{self, CoreTuning};
-use crate::hosted::{self, Hosted};
-use crate::{Ending, EngineSpec, Rewrite, Setup, TierId, Tuning};
+use crate::core::{self, Tiers};
+use crate::{Ending, Setup, TierId};
 use anyhow::Result;
+use tierdiff_jit_common::Rewrite;
 use tierdiff_jit_pawn::{Error, Runtime, Settings, Tier};
 use tierdiff_languages::pawn::Verified;
 
-pub struct Core {
-    fault: Option<String>,
-    settings: Settings,
+pub struct PawnTiers {
     runtime: Runtime,
     /// The last file, which the next tier is likely to be given too.
     loaded: Option<(Vec<u8>, Verified)>,
 }
 
-pub fn engine(spec: &EngineSpec, setup: &Setup) -> Result<Hosted<Core>> {
-    core::engine(Tier::ALL.iter().map(|tier| tier.name()), spec, setup)
-}
-
-/// Without a `main`, a plugin is compiled and nothing runs.
-fn without_calls(program: &Program) -> Program {
-    let Ok(plugin) = Verified::load(&program.smx) else {
-        return program.clone();
-    };
-    let mut plugin = plugin.into_plugin();
-    plugin.publics.clear();
-    Program::of(plugin.encode())
-}
-
-impl hosted::Runtime for Core {
+impl Tiers for PawnTiers {
     const NAME: &str = "core-pawn";
     type Language = Pawn;
-    /// The name of a fault.
-    type Config = Option<String>;
-    const TUNING: Option<&dyn Tuning<Pawn>> = Some(&CoreTuning::<Pawn>(without_calls));
 
-    fn start(fault: Option<String>) -> Result<Core> {
-        Ok(Core {
-            fault,
-            settings: Settings::default(),
+    fn names() -> impl Iterator<Item = &'static str> {
+        Tier::ALL.iter().map(|tier| tier.name())
+    }
+
+    /// Without a `main`, a plugin is compiled and nothing runs.
+    fn without_calls(program: &Program) -> Program {
+        let Ok(plugin) = Verified::load(&program.smx) else {
+            return program.clone();
+        };
+        let mut plugin = plugin.into_plugin();
+        plugin.publics.clear();
+        Program::of(plugin.encode())
+    }
+
+    fn start() -> Result<PawnTiers> {
+        Ok(PawnTiers {
             runtime: Runtime::new()?,
             loaded: None,
         })
     }
 
-    fn configure(&mut self, text: Option<&str>) -> Result<()> {
-        self.settings = core::settings(text, self.fault.as_deref())?;
-        Ok(())
+    fn rewrites(&self) -> &[Rewrite] {
+        self.runtime.rewrites()
     }
 
-    fn take_last_rewrite(&mut self) -> Option<Rewrite> {
-        core::last_rewrite(&self.settings, self.runtime.rewrites())
-    }
-
-    fn run(&mut self, program: &Program, TierId(tier): TierId) -> Result<Ending> {
+    fn run(
+        &mut self,
+        program: &Program,
+        TierId(tier): TierId,
+        settings: &Settings,
+    ) -> Result<Ending> {
         let known = self.loaded.take().filter(|(smx, _)| *smx == program.smx);
         let load = || Verified::load(&program.smx).map(|plugin| (program.smx.clone(), plugin));
         let (_, plugin) = match known.map_or_else(load, Ok) {
@@ -63,7 +56,7 @@ impl hosted::Runtime for Core {
             Err(error) => return Ok(Ending::Unsupported(error.to_string())),
         };
         let tier = Tier::ALL[tier];
-        match self.runtime.run(plugin, tier, &self.settings) {
+        match self.runtime.run(plugin, tier, settings) {
             Ok(run) => Ok(Ending::Finished {
                 observation: program.observe(&run),
                 proven: Some(self.runtime.ran_in() == Some(tier)),

@@ -2,11 +2,10 @@
 
 use super::case::{self, Binary, Form};
 use super::{Case, Pawn, Program};
-use crate::{Ending, Reference, Tester, TierId, Trial};
+use crate::{Reference, Tester, TierId, Trial};
 use anyhow::{Result, anyhow, bail, ensure};
 use std::io::Write;
 use std::sync::Arc;
-use std::time::Duration;
 use tierdiff_languages::observation::{Doubt, Observation, Outcome};
 use tierdiff_languages::pawn::{Run, RunError};
 use tierdiff_oracles::pawn::source::Evaluator;
@@ -179,10 +178,9 @@ pub fn execute(
             cause = evaluation.cause;
             program.observe(&evaluation.run)
         }
-        Some((tester, tier)) => match tester.run(&program, tier, Duration::MAX)?.ending {
-            Ending::Finished { observation, .. } => observation,
-            Ending::Crashed(how) => return Ok(writeln!(output, "crash: {how}").map(|()| 1)?),
-            ending => bail!("{ending}"),
+        Some((tester, tier)) => match tester.observe(&program, tier, output)? {
+            Some(observation) => observation,
+            None => return Ok(1),
         },
     };
     for event in observation.events {

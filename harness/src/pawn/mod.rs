@@ -2,13 +2,14 @@
 
 mod case;
 #[cfg(feature = "core")]
-mod core;
+pub(crate) mod core;
 mod expect;
 mod reduce;
 mod sourcepawn;
 
 pub use case::{Case, Program};
 
+use crate::corpus::Files;
 use crate::engine::profile::Profile;
 use crate::{Engine, EngineSpec, Host, Language, Model, Setup, Tester, TierId, Trial};
 use anyhow::{Context, Result};
@@ -30,7 +31,7 @@ pub struct Options {}
 
 pub(crate) fn serve() {
     #[cfg(feature = "core")]
-    crate::hosted::serve::<core::Core>();
+    crate::hosted::serve::<crate::core::Core<core::PawnTiers>>();
 }
 
 const SMOKE_TEST: &str = r#"
@@ -72,6 +73,23 @@ impl Language for Pawn {
         }
     }
 
+    fn publish(trial: &Trial<Pawn>, expected: &Observation) -> Result<Files> {
+        let lines = expect::lines(expected);
+        anyhow::ensure!(
+            !lines.is_empty(),
+            "it prints nothing, and so has no result to state"
+        );
+        let (extension, output) = match trial.case.form {
+            Form::Typed(_) => ("sp", None),
+            _ => ("smx", Some((lines.join("\n") + "\n").into())),
+        };
+        Ok(Files {
+            extension,
+            case: reduce::print(trial, extension)?,
+            output,
+        })
+    }
+
     fn generate(choices: &[u8], _: &Options) -> Result<Case> {
         let mut choices = Unstructured::new(choices);
         Ok(match choices.arbitrary()? {
@@ -108,7 +126,9 @@ impl Language for Pawn {
     fn engine(spec: &EngineSpec, setup: &Setup) -> Result<Option<Box<dyn Engine<Pawn>>>> {
         if spec.name == EngineSpec::CORE {
             #[cfg(feature = "core")]
-            return Ok(Some(Box::new(core::engine(spec, setup)?)));
+            return Ok(Some(Box::new(crate::core::engine::<core::PawnTiers>(
+                spec, setup,
+            )?)));
             #[cfg(not(feature = "core"))]
             return Err(crate::engine::no_core());
         }

@@ -63,6 +63,21 @@ pub fn disable_core_dumps() -> io::Result<()> {
     Ok(setrlimit(Resource::RLIMIT_CORE, 0, hard)?)
 }
 
+/// For a worker that runs wrong code on purpose. Its executable memory counts as a file.
+#[cfg(feature = "core")]
+pub fn confine_worker() -> io::Result<()> {
+    let limits = [
+        (Resource::RLIMIT_CPU, 600),
+        (Resource::RLIMIT_FSIZE, 256 << 20),
+        (Resource::RLIMIT_NOFILE, 32),
+    ];
+    for (resource, most) in limits {
+        let most = getrlimit(resource)?.0.min(most);
+        setrlimit(resource, most, most)?;
+    }
+    Ok(nix::sys::prctl::set_no_new_privs()?)
+}
+
 /// A worker takes three descriptors, so the usual 1024 do not last on a large machine.
 pub fn raise_open_file_limit() -> io::Result<()> {
     let (soft, hard) = getrlimit(Resource::RLIMIT_NOFILE)?;

@@ -2,55 +2,42 @@
 
 use super::Regex;
 use super::expect::Transcript;
-use crate::core::{self, CoreTuning};
-use crate::hosted::{self, Hosted};
-use crate::{Ending, EngineSpec, Setup, TierId, Tuning};
+use crate::core::{self, Tiers};
+use crate::{Ending, Setup, TierId};
 use anyhow::{Context, Result};
 use tierdiff_jit_regex::{Error, Machine, Settings, Subject, Tier};
 use tierdiff_languages::observation::{Doubt, Outcome};
 use tierdiff_languages::regex::{self, Case};
 
-pub struct Core {
-    fault: Option<String>,
-    settings: Settings,
+pub struct RegexTiers {
     machine: Machine,
 }
 
-pub fn engine(spec: &EngineSpec, setup: &Setup) -> Result<Hosted<Core>> {
-    core::engine(Tier::ALL.iter().map(|tier| tier.name()), spec, setup)
-}
-
-fn without_searches(case: &Case) -> Case {
-    let mut case = case.clone();
-    case.kernels
-        .iter_mut()
-        .for_each(|kernel| kernel.searches.clear());
-    case
-}
-
-impl hosted::Runtime for Core {
+impl Tiers for RegexTiers {
     const NAME: &str = "core-regex";
     type Language = Regex;
-    /// The name of a fault.
-    type Config = Option<String>;
-    const TUNING: Option<&dyn Tuning<Regex>> = Some(&CoreTuning::<Regex>(without_searches));
 
-    fn start(fault: Option<String>) -> Result<Core> {
+    fn names() -> impl Iterator<Item = &'static str> {
+        Tier::ALL.iter().map(|tier| tier.name())
+    }
+
+    fn without_calls(case: &Case) -> Case {
+        let mut case = case.clone();
+        case.kernels
+            .iter_mut()
+            .for_each(|kernel| kernel.searches.clear());
+        case
+    }
+
+    fn start() -> Result<RegexTiers> {
         let settings = Settings::default();
-        Ok(Core {
-            fault,
+        Ok(RegexTiers {
             machine: Machine::new(&settings)?,
-            settings,
         })
     }
 
-    fn configure(&mut self, text: Option<&str>) -> Result<()> {
-        self.settings = core::settings(text, self.fault.as_deref())?;
-        Ok(())
-    }
-
-    fn run(&mut self, case: &Case, TierId(tier): TierId) -> Result<Ending> {
-        self.machine.reset(&self.settings);
+    fn run(&mut self, case: &Case, TierId(tier): TierId, settings: &Settings) -> Result<Ending> {
+        self.machine.reset(settings);
         let (mut transcript, mut bytes) = (Transcript::default(), Vec::new());
         // Neither tier can hand a pattern to the other.
         let finished = |observation| {

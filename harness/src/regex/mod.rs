@@ -1,20 +1,20 @@
 //! Regular expressions as a [`Language`], with their engines.
 
 #[cfg(feature = "core")]
-mod core;
+pub(crate) mod core;
 mod expect;
 mod reduce;
 mod shell;
 
+use crate::corpus::Files;
 use crate::engine::script;
 use crate::{Ending, Engine, EngineSpec, Language, Model, Reference, Setup, Tester, TierId, Trial};
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use std::io::Write;
 use std::path::Path;
-use std::time::Duration;
 use tierdiff_generators::regex::{Options, generate};
 use tierdiff_languages::observation::{Difference, Observation, Outcome};
-use tierdiff_languages::regex::script::{long_form, read};
+use tierdiff_languages::regex::script::{long_form, read, short_form};
 use tierdiff_languages::regex::{Case, Kernel, Search};
 
 /// A larger file is not looked into.
@@ -26,7 +26,7 @@ pub struct Regex;
 
 pub(crate) fn serve() {
     #[cfg(feature = "core")]
-    crate::hosted::serve::<core::Core>();
+    crate::hosted::serve::<crate::core::Core<core::RegexTiers>>();
 }
 
 impl Language for Regex {
@@ -58,6 +58,17 @@ impl Language for Regex {
 
     fn write(case: &Case) -> Result<(&'static str, Vec<u8>)> {
         Ok(("js", long_form(case).0.into()))
+    }
+
+    fn publish(trial: &Trial<Regex>, expected: &Observation) -> Result<Files> {
+        let searches = trial.program.searches().zip(expect::results(expected));
+        let lines = searches.map(|((kernel, search), result)| {
+            kernel.regex().with_context(|| kernel.expression())?;
+            Ok(short_form(kernel, search, result) + "\n")
+        });
+        let text: String = lines.collect::<Result<_>>()?;
+        ensure!(!text.is_empty(), "it has no search");
+        Ok(Files::text("js", text))
     }
 
     fn generate(choices: &[u8], options: &Options) -> Result<Case> {
@@ -117,7 +128,9 @@ impl Language for Regex {
             return script::engine(spec, setup);
         }
         #[cfg(feature = "core")]
-        return Ok(Some(Box::new(core::engine(spec, setup)?)));
+        return Ok(Some(Box::new(crate::core::engine::<core::RegexTiers>(
+            spec, setup,
+        )?)));
         #[cfg(not(feature = "core"))]
         Err(crate::engine::no_core())
     }
@@ -172,10 +185,9 @@ impl Language for Regex {
                     ..
                 } => seen,
             },
-            Some((tester, tier)) => match tester.run(&case, tier, Duration::MAX)?.ending {
-                Ending::Finished { observation, .. } => observation,
-                Ending::Crashed(how) => return Ok(writeln!(output, "crash: {how}").map(|()| 1)?),
-                ending => bail!("{ending}"),
+            Some((tester, tier)) => match tester.observe(&case, tier, output)? {
+                Some(observation) => observation,
+                None => return Ok(1),
             },
         };
         if let Some(broken) = Self::broken_assertions(&case, &observation) {

@@ -28,7 +28,7 @@ pub struct Judgement<L: Language> {
 }
 
 impl<L: Language> Judgement<L> {
-    pub(super) fn new(trial: &Trial<L>, tier: TierId, run: Run) -> Self {
+    pub(crate) fn new(trial: &Trial<L>, tier: TierId, run: Run) -> Self {
         let ending = run.ending;
         let because = |verdict| (verdict, Vec::new(), Some(ending.to_string()));
         let (verdict, differences, reason) = match &ending {

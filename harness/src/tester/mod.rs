@@ -6,19 +6,20 @@ mod groups;
 mod judge;
 mod pool;
 mod survey;
-mod tuning;
+pub(crate) mod tuning;
 
 pub use arbitrate::SecondOpinion;
 pub use confirm::Recurrence;
 pub use judge::Judgement;
 pub use survey::TierSurvey;
 
-use crate::{Language, Model, Reference, Request, Run, TierId, Trial};
-use anyhow::{Context, Result};
+use crate::{Ending, Language, Model, Reference, Request, Run, TierId, Trial};
+use anyhow::{Context, Result, bail};
 use pool::Pool;
+use std::io::Write;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
-use tierdiff_languages::observation::{Comparison, Outcome};
+use tierdiff_languages::observation::{Comparison, Observation, Outcome};
 use tierdiff_reports::{EngineRecord, TierRecord};
 
 const BASE_LIMIT: Duration = Duration::from_millis(500);
@@ -153,7 +154,7 @@ impl<L: Language> Tester<L> {
             let first = run()?.ending;
             let Some(expected) = first.observation() else {
                 match first {
-                    crate::Ending::TimedOut => return missing("the lowest tier does not finish"),
+                    Ending::TimedOut => return missing("the lowest tier does not finish"),
                     _ => continue,
                 }
             };
@@ -197,6 +198,27 @@ impl<L: Language> Tester<L> {
     /// Runs any program on one tier, as it is: with no warm-up, no oracle and no verdict.
     pub fn run(&self, program: &L::Program, tier: TierId, limit: Duration) -> Result<Run> {
         self.run_on(&mut self.pool.borrow(tier), program, tier, limit)
+    }
+
+    /// For a plain runtime: what a tier shows with no limit of time, or `None` after it has crashed
+    /// and `output` has been told so.
+    pub(crate) fn observe(
+        &self,
+        program: &L::Program,
+        tier: TierId,
+        output: &mut dyn Write,
+    ) -> Result<Option<Observation>> {
+        match self.run(program, tier, Duration::MAX)?.ending {
+            Ending::Finished { observation, .. } => Ok(Some(observation)),
+            Ending::Crashed(how) => Ok(writeln!(output, "crash: {how}").map(|()| None)?),
+            ending => bail!("{ending}"),
+        }
+    }
+
+    /// A worker that belongs to no pool.
+    #[cfg(feature = "core")]
+    pub(crate) fn start_worker(&self) -> Result<Box<dyn crate::Worker<L>>> {
+        self.pool.engine.start(&self.pool.host, self.tiers[0])
     }
 
     fn run_on(

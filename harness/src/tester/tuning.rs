@@ -4,10 +4,23 @@ use super::Tester;
 use crate::engine::DEFAULT_SETTINGS;
 use crate::{Culprit, Language, TierId, Trial, Verdict};
 use anyhow::Result;
+use std::hash::Hasher;
 use std::sync::Arc;
 
 /// A program that fails only with more rewrites than this is not bisected.
 const MOST_FUEL: u64 = 1 << 24;
+
+pub(crate) fn seed_of(bytes: &[u8]) -> u64 {
+    let mut hash = fnv::FnvHasher::default();
+    hash.write(bytes);
+    hash.finish()
+}
+
+/// The choices that pick a generated case's settings. They depend on the campaign's seed and the
+/// case's number alone.
+pub(crate) fn deciding(choices: &[u8]) -> &[u8] {
+    &choices[..choices.len().min(32)]
+}
 
 impl<L: Language> Tester<L> {
     /// The settings that it runs under, if it has been given any.
@@ -29,6 +42,11 @@ impl<L: Language> Tester<L> {
             .tuning()
             .filter(|_| self.settings.is_none());
         Some(self.under(tuning?.varied(seed)))
+    }
+
+    /// The same, with a seed that some bytes stand for.
+    pub fn varied_by(&self, bytes: &[u8]) -> Option<Self> {
+        self.varied(seed_of(bytes))
     }
 
     /// The same engine and workers, under the settings that a finding has recorded.

@@ -127,8 +127,7 @@ fn outcome(line: &Captures<'_>, types: &[ValType]) -> Outcome {
 /// Printed floats are rounded, and references have no common form, so only integers count.
 fn value(word: &str, ty: ValType) -> Option<Value> {
     if !ty.is_int() {
-        let open = ty.mask();
-        return Some(Value { ty, bits: 0, open });
+        return Some(Value::any(ty));
     }
     let digits = word.split(':').find(|part| *part != ty.to_string())?;
     let number = match digits.strip_prefix("0x") {

@@ -1,37 +1,32 @@
 //! Our own JIT as an engine.
 
 use super::{Wasm, warm_up};
-use crate::core::{self, CoreTuning};
-use crate::hosted::{self, Hosted};
-use crate::{Ending, EngineSpec, Rewrite, Setup, TierId, Tuning};
-use anyhow::Result;
+use crate::core::{self, Tiers};
+use crate::{Ending, Setup, TierId};
+use anyhow::{Result, ensure};
+use tierdiff_jit_common::Rewrite;
 use tierdiff_jit_wasm::{Runtime, Settings, Tier};
 use tierdiff_languages::wasm::{Case, ModuleError, Script, Step};
 
-pub struct Core {
-    fault: Option<String>,
-    settings: Settings,
-    last_rewrite: Option<Rewrite>,
+pub struct WasmTiers {
+    rewrites: Vec<Rewrite>,
     /// By tier. Each is made on first use, so that a failure to make it falls on that tier.
     runtimes: Vec<Option<Runtime>>,
 }
 
-pub fn engine(spec: &EngineSpec, setup: &Setup) -> Result<Hosted<Core>> {
-    core::engine(Tier::ALL.iter().map(|tier| tier.name()), spec, setup)
-}
-
-fn without_calls(script: &Script) -> Script {
-    let mut script = script.clone();
-    script.steps.retain(|step| !matches!(step, Step::Call(_)));
-    script
-}
-
-impl hosted::Runtime for Core {
+impl Tiers for WasmTiers {
     const NAME: &str = "core-wasm";
     type Language = Wasm;
-    /// The name of a fault.
-    type Config = Option<String>;
-    const TUNING: Option<&dyn Tuning<Wasm>> = Some(&CoreTuning::<Wasm>(without_calls));
+
+    fn names() -> impl Iterator<Item = &'static str> {
+        Tier::ALL.iter().map(|tier| tier.name())
+    }
+
+    fn without_calls(script: &Script) -> Script {
+        let mut script = script.clone();
+        script.steps.retain(|step| !matches!(step, Step::Call(_)));
+        script
+    }
 
     /// Without it, a minimal program would have to keep a loop just to make `tiered` climb.
     fn add_warm_up(case: &Case) -> Option<Case> {
@@ -45,32 +40,30 @@ impl hosted::Runtime for Core {
         })
     }
 
-    fn start(fault: Option<String>) -> Result<Core> {
-        Ok(Core {
-            fault,
-            settings: Settings::default(),
-            last_rewrite: None,
+    fn start() -> Result<WasmTiers> {
+        Ok(WasmTiers {
+            rewrites: Vec::new(),
             runtimes: Tier::ALL.iter().map(|_| None).collect(),
         })
     }
 
-    fn configure(&mut self, text: Option<&str>) -> Result<()> {
-        self.settings = core::settings(text, self.fault.as_deref())?;
-        Ok(())
+    fn rewrites(&self) -> &[Rewrite] {
+        &self.rewrites
     }
 
-    fn take_last_rewrite(&mut self) -> Option<Rewrite> {
-        self.last_rewrite.take()
-    }
-
-    fn run(&mut self, script: &Script, TierId(tier): TierId) -> Result<Ending> {
+    fn run(
+        &mut self,
+        script: &Script,
+        TierId(tier): TierId,
+        settings: &Settings,
+    ) -> Result<Ending> {
         let runtime = match &mut self.runtimes[tier] {
             Some(runtime) => runtime,
-            none => none.insert(Runtime::new(Tier::ALL[tier], self.settings.clone())?),
+            none => none.insert(Runtime::new(Tier::ALL[tier], settings.clone())?),
         };
-        runtime.configure(&self.settings)?;
+        runtime.configure(settings)?;
         let ran = script.run(runtime);
-        self.last_rewrite = core::last_rewrite(&self.settings, runtime.rewrites());
+        runtime.rewrites().clone_into(&mut self.rewrites);
         let proven = Some(runtime.ran_in_tier());
         runtime.reset();
         match ran {
@@ -96,7 +89,9 @@ pub fn disassemble(case: &Case, tier: &str, setup: &Setup) -> Result<String> {
         if binaries.len() > 1 {
             listing += &format!(";; module {position}\n");
         }
-        listing += &tierdiff_jit_wasm::disassemble(binary.module()?, tier, &settings);
+        let module = binary.module()?;
+ensure!(module.is_scalar(), "{}", tierdiff_jit_wasm::NOT_SCALAR);
+listing += &tierdiff_jit_wasm::disassemble(module, tier, &settings);
     }
     Ok(listing)
 }

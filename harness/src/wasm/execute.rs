@@ -1,11 +1,10 @@
 //! Running a case as a plain runtime would, and telling what a run leaves unsettled.
 
 use super::Wasm;
-use crate::{Ending, Language, Tester, TierId};
-use anyhow::{Result, bail};
+use crate::{Language, Tester, TierId};
+use anyhow::Result;
 use std::collections::HashSet;
 use std::io::Write;
-use std::time::Duration;
 use tierdiff_languages::observation::{Observation, Outcome};
 use tierdiff_languages::wasm::{Assertion, Case, Claim, Script, Step};
 use tierdiff_oracles::wasm::{Expectation, Machine, expect};
@@ -21,10 +20,9 @@ pub fn plainly(
     let script = script_that_ends(case)?;
     let observation = match tier {
         None => script.run(&mut Machine::new(u64::MAX))?,
-        Some((tester, tier)) => match tester.run(&script, tier, Duration::MAX)?.ending {
-            Ending::Finished { observation, .. } => observation,
-            Ending::Crashed(how) => return Ok(writeln!(output, "crash: {how}").map(|()| 1)?),
-            ending => bail!("{ending}"),
+        Some((tester, tier)) => match tester.observe(&script, tier, output)? {
+            Some(observation) => observation,
+            None => return Ok(1),
         },
     };
     let mut failed = false;

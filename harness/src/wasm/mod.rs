@@ -2,7 +2,7 @@
 
 mod command;
 #[cfg(feature = "core")]
-mod core;
+pub(crate) mod core;
 mod execute;
 mod imports;
 mod latitude;
@@ -16,6 +16,7 @@ mod wast;
 
 pub use self::wast::to_wast;
 
+use crate::corpus::Files;
 use crate::engine::profile::{Driver, Profile};
 use crate::{Engine, EngineSpec, Language, Reference, Setup, Tester, TierId, Trial, hosted};
 use anyhow::{Context, Result};
@@ -33,7 +34,7 @@ pub struct Wasm;
 
 pub(crate) fn serve() {
     #[cfg(feature = "core")]
-    hosted::serve::<core::Core>();
+    hosted::serve::<crate::core::Core<core::WasmTiers>>();
     hosted::serve::<wasmtime::Wasmtime>();
 }
 
@@ -55,6 +56,10 @@ impl Language for Wasm {
         let module = case.lone_module.as_ref();
         let module = module.context("only a lone module can be written")?;
         Ok(("wasm", module.bytes().into()))
+    }
+
+    fn publish(trial: &Trial<Wasm>, expected: &Observation) -> Result<Files> {
+        Ok(Files::text("wast", to_wast(&trial.program, expected)?))
     }
 
     fn generate(choices: &[u8], options: &Options) -> Result<Case> {
@@ -138,7 +143,9 @@ impl Language for Wasm {
     fn engine(spec: &EngineSpec, setup: &Setup) -> Result<Option<Box<dyn Engine<Wasm>>>> {
         if spec.name == EngineSpec::CORE {
             #[cfg(feature = "core")]
-            return Ok(Some(Box::new(core::engine(spec, setup)?)));
+            return Ok(Some(Box::new(crate::core::engine::<core::WasmTiers>(
+                spec, setup,
+            )?)));
             #[cfg(not(feature = "core"))]
             return Err(crate::engine::no_core());
         }

@@ -57,6 +57,17 @@ fn sample(feature: Feature) -> (&'static str, &'static str) {
                (global.set $thing (select (result externref)
                  (table.get $things (local.get $n)) (ref.null extern) (local.get $n))))",
         ),
+        Feature::Simd => (
+            "SIMD",
+            "(memory 1) (global $g (mut v128) (v128.const i64x2 1 2))
+             (func (param v128) (result v128)
+               (global.set $g (i64x2.extmul_low_i32x4_u (local.get 0) (global.get $g)))
+               (v128.load8_lane 1 (i32.const 0) (f64x2.promote_low_f32x4 (local.get 0))))",
+        ),
+        Feature::TailCalls => (
+            "tail calls",
+            "(table 1 funcref) (func $f (return_call_indirect (i32.const 0))) (func (return_call $f))",
+        ),
     }
 }
 

@@ -46,7 +46,7 @@ fn add_import(module: &mut Module) -> FuncIdx {
     let probe = FuncIdx((module.function_types().count() - module.functions.len()) as u32);
     let shift = |func: &mut FuncIdx| func.0 += u32::from(*func >= probe);
     for instr in module.functions.iter_mut().flat_map(|f| &mut f.body) {
-        if let Instr::Call(func) | Instr::RefFunc(func) = instr {
+        if let Instr::Call(func) | Instr::ReturnCall(func) | Instr::RefFunc(func) = instr {
             shift(func);
         }
     }

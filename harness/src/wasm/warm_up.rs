@@ -58,7 +58,7 @@ pub fn is_trivial(case: &Case) -> bool {
             && code.all(|instr| match instr {
                 Instr::Loop(_) | Instr::CallIndirect(..) => false,
                 Instr::Call(callee) => is_leaf(&module.functions[callee.index()]),
-                _ => true,
+                _ => !instr.is_tail_call(),
             })
     };
     let script = &case.script;
@@ -83,7 +83,7 @@ fn is_stateless(script: &Script) -> bool {
                 | TableCopy { .. }
                 | TableInit(..)
                 | ElemDrop(_)
-        )
+        ) || matches!(instr, VectorAccess(op, ..) if op.is_store())
     };
     script.binaries().all(|binary| {
         let module = binary.module();

@@ -148,6 +148,9 @@ fn what_a_run_leaves_unchecked_is_told() {
         .run("run large.wast")
         .exits(0)
         .prints("but 2 went unchecked: oracle, interp");
-    sandbox.write("vector.wat", r#"(module (func (export "v") (param v128)))"#);
-    sandbox.run("run vector.wat").prints("exports not called");
+    sandbox.write(
+        "typed.wat",
+        r#"(module (func (export "v") (param anyref)))"#,
+    );
+    sandbox.run("run typed.wat").prints("exports not called");
 }

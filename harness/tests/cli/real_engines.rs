@@ -19,8 +19,9 @@ const BOUNDARY: &str = r#"(module
     (local.get 1) (local.get 0)
     (call $log (local.get 0) (i64.const -1) (local.get 1) (f64.const nan:0x1))))"#;
 
-const SIMD: &str = r#"(module (func (export "f") (param i32) (result i32)
-  (i32x4.extract_lane 1 (i32x4.add (i32x4.splat (local.get 0)) (v128.const i32x4 1 2 3 4)))))"#;
+const BEYOND_THE_ORACLE: &str = r#"(module (tag $oops (param i32))
+  (func (export "f") (param i32) (result i32)
+    try (result i32) (throw $oops (local.get 0)) catch $oops end))"#;
 
 /// Every tier works and is proven, and each finding reproduces.
 fn check_campaign(engine: &str, tiers: &[&str]) {
@@ -162,12 +163,12 @@ fn a_stateless_script_is_warmed_up() {
 #[ignore = "needs node"]
 fn tiers_are_compared_with_each_other_beyond_the_oracle() {
     let sandbox = Sandbox::new();
-    sandbox.write("simd.wat", SIMD);
-    let ran = sandbox.run("run simd.wat --engine node").exits(0);
+    sandbox.write("throw.wat", BEYOND_THE_ORACLE);
+    let ran = sandbox.run("run throw.wat --engine node").exits(0);
     ran.prints("compared with liftoff")
         .prints("agree: liftoff, turbofan");
     sandbox
-        .run("run simd.wat --engine node:turbofan")
+        .run("run throw.wat --engine node:turbofan")
         .exits(0)
         .prints("inconclusive: turbofan");
 }

@@ -1,15 +1,16 @@
 //! All that changes how the core runs a case, and the text that a finding records it as.
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::num::NonZeroU32;
 use std::str::FromStr;
 
 use rand_xoshiro::SplitMix64;
 use rand_xoshiro::rand_core::{Rng, SeedableRng};
-use tierdiff_masm::{CallingConvention, CpuFeatures, Fault};
+use tierdiff_masm::{CallingConvention, CpuFeatures, Fault, Instruments, Mutant};
 use tierdiff_optimizer::{Options, Pass};
 
-/// How the core runs a case. No setting but `fault` may change what the case gives.
+/// How the core runs a case. No setting but `fault` and the mutants may change what the case gives.
 ///
 /// The text form lists what differs from the default, as in `features=sse4.1+bmi2 registers=4
 /// off=licm`, or is `default`.
@@ -19,6 +20,8 @@ pub struct Settings {
     pub features: CpuFeatures,
     /// A deliberate bug to switch on.
     pub fault: Option<Fault>,
+    /// Mutants, and a trace of what runs, which has no text form.
+    pub instruments: Instruments,
     /// How the host and compiled code call each other.
     pub convention: Convention,
     /// When tier `tiered` moves a function up.
@@ -124,6 +127,7 @@ impl Settings {
         tierdiff_masm::Settings {
             features: self.features,
             fault: self.fault,
+            instruments: self.instruments.clone(),
         }
     }
 
@@ -144,6 +148,7 @@ impl Settings {
             fuel,
             verify,
         } = self.optimizer;
+        let mutants = Vec::from_iter(self.instruments.mutants.iter().map(Mutant::to_string));
         [
             list(self.features.names().collect()),
             limit(registers.map(u64::from)),
@@ -158,6 +163,7 @@ impl Settings {
             limit(fuel),
             SWITCH[usize::from(verify)].into(),
             self.fault.map_or(NONE, Fault::name).into(),
+            list(mutants.iter().map(String::as_str).collect()),
         ]
     }
 
@@ -191,13 +197,17 @@ impl Settings {
             "verify" => self.optimizer.verify = SWITCH.iter().position(|&word| word == value)? == 1,
             "fault" if value == NONE => self.fault = None,
             "fault" => self.fault = Some(value.parse().ok()?),
+            "mutants" => {
+                let mutants = list().map(str::parse).collect::<Result<BTreeSet<_>, _>>();
+                self.instruments.mutants = mutants.ok()?.into_iter().collect();
+            }
             _ => return None,
         }
         Some(())
     }
 }
 
-const KEYS: [&str; 10] = [
+const KEYS: [&str; 11] = [
     "features",
     "registers",
     "off",
@@ -208,6 +218,7 @@ const KEYS: [&str; 10] = [
     "fuel",
     "verify",
     "fault",
+    "mutants",
 ];
 const DEFAULT: &str = "default";
 const NONE: &str = "none";

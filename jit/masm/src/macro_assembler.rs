@@ -61,8 +61,7 @@ impl MacroAssembler {
 
     /// Takes other settings for the code from here on.
     pub fn configure(&mut self, settings: &Settings) {
-        self.emitter.features = settings.features.on_host();
-        self.emitter.fault = settings.fault;
+        self.emitter.configure(settings);
     }
 
     /// Forgets all code and labels, and keeps the buffers.

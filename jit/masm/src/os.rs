@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io;
 use std::os::fd::FromRawFd;
+use std::sync::atomic::AtomicU8;
 
 use memmap2::{Mmap, MmapMut, MmapOptions};
 
@@ -32,4 +33,17 @@ impl DualMapping {
             })
         }
     }
+}
+
+/// Zeroed bytes that live for ever, at addresses that fit an instruction's displacement.
+pub(crate) fn low_bytes(size: usize) -> io::Result<&'static [AtomicU8]> {
+    let access = libc::PROT_READ | libc::PROT_WRITE;
+    let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_32BIT;
+    // SAFETY: an anonymous mapping at an address of the kernel's choice replaces nothing.
+    let start = unsafe { libc::mmap(std::ptr::null_mut(), size, access, flags, -1, 0) };
+    if start == libc::MAP_FAILED {
+        return Err(io::Error::last_os_error());
+    }
+    // SAFETY: the bytes are mapped and zeroed, and nothing unmaps them.
+    Ok(unsafe { std::slice::from_raw_parts(start.cast(), size) })
 }

@@ -1,8 +1,10 @@
 //! What changes the code that the core emits.
 
 use std::fmt;
+use std::sync::Arc;
 
 use crate::fault::Fault;
+use crate::mutation::{Mutant, Trace};
 
 /// The choices that every tier compiles under. By default: all that the host has, and no fault.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -11,6 +13,17 @@ pub struct Settings {
     pub features: CpuFeatures,
     /// A deliberate bug to switch on.
     pub fault: Option<Fault>,
+    /// What mutation testing does to the code.
+    pub instruments: Instruments,
+}
+
+/// The means of mutation testing. By default there are none.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Instruments {
+    /// The mutants that are switched on, in order.
+    pub mutants: Arc<[Mutant]>,
+    /// Where the code records which of its instructions run.
+    pub trace: Option<Trace>,
 }
 
 macro_rules! cpu_features {

@@ -90,6 +90,10 @@ impl Origins {
         });
     }
 
+    pub fn current_call(&self) -> Option<(&'static Location<'static>, CallName)> {
+        self.calls.last().map(|call| (call.caller, call.name))
+    }
+
     #[inline]
     pub fn add_instruction(&mut self, position: Position, chooser: &'static Location<'static>) {
         self.instructions.push((position, chooser));

@@ -158,7 +158,7 @@ fn a_jump_table_reaches_each_case_and_ignores_the_high_half() {
 fn an_instruction_remembers_its_site() {
     let mut masm = MacroAssembler::new(&Settings {
         features: CpuFeatures::NONE,
-        fault: None,
+        ..Settings::default()
     });
     let source = Source {
         unit: 3,

@@ -23,3 +23,6 @@ pub use tier::Tier;
 pub use tierdiff_jit_common::{BadSetting, Convention, Settings, Thresholds};
 pub use tierdiff_masm::{CpuFeatures, Fault, UnknownFault};
 pub use tierdiff_optimizer::{Options, Pass, Passes, Rewrite};
+
+/// Why the core takes no module that is not [`Module::is_scalar`](tierdiff_languages::wasm::Module::is_scalar).
+pub const NOT_SCALAR: &str = "the core has neither SIMD nor tail calls";

@@ -13,7 +13,7 @@ pub enum ModuleError {
     /// They are a module in no version of WebAssembly.
     #[error("invalid module: {0}")]
     Invalid(String),
-    /// They are valid, but need more than WebAssembly 2.0 without SIMD, or pass one of our limits.
+    /// They are valid, but need more than WebAssembly 2.0 with tail calls, or pass one of our limits.
     #[error("unsupported module: {0}")]
     Unsupported(String),
 }

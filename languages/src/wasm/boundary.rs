@@ -23,6 +23,23 @@ pub fn values(ty: ValType) -> &'static [u64] {
     match ty {
         ValType::FuncRef => &[0],
         ValType::ExternRef => &[0, 1, 2],
+        // Halves in which the lanes of each width are at their ends, or all differ.
+        ValType::V128 => &[
+            0,
+            u64::MAX,
+            0x8080_7f7f_ff01_0080,
+            0x8000_7fff_ffff_0001,
+            0x8000_0000_7fff_ffff,
+            0x8000_0000_0000_0000,
+            0x7fff_ffff_ffff_ffff,
+            0x0f01_1003_0c05_1f07,
+            0xbfc0_0000_4020_0000,
+            0x7f80_0000_7fc0_0000,
+            0x4f00_0000_cf00_0001,
+            0xc004_0000_0000_0000,
+            0x41e0_0000_0000_0000,
+            0x0123_4567_89ab_cdef,
+        ],
         number => &NUMBERS[number as usize],
     }
 }

@@ -65,7 +65,9 @@ fn each<T, U>(
 }
 
 fn unsupported(what: impl std::fmt::Debug) -> ModuleError {
-    ModuleError::Unsupported(format!("{what:?} is not in WebAssembly 2.0 without SIMD"))
+    ModuleError::Unsupported(format!(
+        "{what:?} is not in WebAssembly 2.0 with tail calls"
+    ))
 }
 
 pub(super) fn val_type(ty: parser::ValType) -> Result<ValType> {
@@ -74,6 +76,7 @@ pub(super) fn val_type(ty: parser::ValType) -> Result<ValType> {
         parser::ValType::I64 => ValType::I64,
         parser::ValType::F32 => ValType::F32,
         parser::ValType::F64 => ValType::F64,
+        parser::ValType::V128 => ValType::V128,
         parser::ValType::FUNCREF => ValType::FuncRef,
         parser::ValType::EXTERNREF => ValType::ExternRef,
         _ => return Err(unsupported(ty)),
@@ -144,6 +147,7 @@ fn global(global: parser::Global<'_>) -> Result<Global> {
 fn const_expr(expr: parser::ConstExpr<'_>) -> Result<ConstExpr> {
     match instr(&expr.get_operators_reader().read()?)? {
         Instr::Const(ty, bits) => Ok(ConstExpr::Const(ty, bits)),
+        Instr::VectorConst(bits) => Ok(ConstExpr::Vector(bits.to_le_bytes())),
         Instr::GlobalGet(global) => Ok(ConstExpr::GlobalGet(global)),
         Instr::RefFunc(func) => Ok(ConstExpr::RefFunc(func)),
         other => Err(unsupported(other)),
@@ -238,6 +242,13 @@ fn instr(operator: &Operator<'_>) -> Result<Instr> {
             type_index,
             table_index,
         } => Instr::CallIndirect(TableIdx(table_index), TypeIdx(type_index)),
+        Operator::ReturnCall { function_index } => Instr::ReturnCall(FuncIdx(function_index)),
+        Operator::ReturnCallIndirect {
+            type_index,
+            table_index,
+        } => Instr::ReturnCallIndirect(TableIdx(table_index), TypeIdx(type_index)),
+        Operator::V128Const { value } => Instr::VectorConst(u128::from(value).into()),
+        Operator::I8x16Shuffle { lanes } => Instr::Shuffle(lanes.into()),
         Operator::Drop => Instr::Drop,
         Operator::Select => Instr::Select(None),
         Operator::TypedSelect { ty } => Instr::Select(Some(val_type(ty)?)),
@@ -286,6 +297,10 @@ fn instr(operator: &Operator<'_>) -> Result<Instr> {
                 Instr::Load(op, mem_arg(arg))
             } else if let Some((op, arg)) = StoreOp::from_wasmparser(operator) {
                 Instr::Store(op, mem_arg(arg))
+            } else if let Some((op, lane)) = VectorOp::from_wasmparser(operator) {
+                Instr::Vector(op, lane)
+            } else if let Some((op, arg, lane)) = VectorAccess::from_wasmparser(operator) {
+                Instr::VectorAccess(op, mem_arg(arg), lane)
             } else {
                 return Err(unsupported(operator));
             }

@@ -132,6 +132,7 @@ fn val_type(ty: ValType) -> encoder::ValType {
         ValType::I64 => encoder::ValType::I64,
         ValType::F32 => encoder::ValType::F32,
         ValType::F64 => encoder::ValType::F64,
+        ValType::V128 => encoder::ValType::V128,
         ValType::FuncRef | ValType::ExternRef => encoder::ValType::Ref(ref_type(ty)),
     }
 }
@@ -174,6 +175,7 @@ fn global_type(ty: GlobalType) -> encoder::GlobalType {
 fn const_expr(expr: ConstExpr) -> encoder::ConstExpr {
     encoder::ConstExpr::extended([match expr {
         ConstExpr::Const(ty, bits) => constant(ty, bits),
+        ConstExpr::Vector(bytes) => Instruction::V128Const(i128::from_le_bytes(bytes)),
         ConstExpr::GlobalGet(global) => Instruction::GlobalGet(global.0),
         ConstExpr::RefFunc(func) => Instruction::RefFunc(func.0),
     }])
@@ -183,6 +185,7 @@ pub(super) fn constant(ty: ValType, bits: u64) -> Instruction<'static> {
     match ty {
         ValType::I32 => Instruction::I32Const(bits as i32),
         ValType::I64 => Instruction::I64Const(bits as i64),
+        ValType::V128 => Instruction::V128Const(bits.into()),
         ValType::F32 => Instruction::F32Const(encoder::Ieee32::new(bits as u32)),
         ValType::F64 => Instruction::F64Const(encoder::Ieee64::new(bits)),
         ValType::FuncRef | ValType::ExternRef => Instruction::RefNull(ref_type(ty).heap_type),
@@ -228,6 +231,11 @@ fn instruction(instr: &Instr) -> Instruction<'static> {
             type_index: ty.0,
             table_index: table.0,
         },
+        Instr::ReturnCall(func) => Instruction::ReturnCall(func.0),
+        Instr::ReturnCallIndirect(table, ty) => Instruction::ReturnCallIndirect {
+            type_index: ty.0,
+            table_index: table.0,
+        },
         Instr::Drop => Instruction::Drop,
         Instr::Select(None) => Instruction::Select,
         Instr::Select(Some(ty)) => Instruction::TypedSelect(val_type(ty)),
@@ -268,5 +276,9 @@ fn instruction(instr: &Instr) -> Instruction<'static> {
             table: table.0,
         },
         Instr::ElemDrop(elem) => Instruction::ElemDrop(elem.0),
+        Instr::VectorConst(ref bits) => Instruction::V128Const(**bits as i128),
+        Instr::Vector(op, lane) => op.to_encoder(lane),
+        Instr::Shuffle(ref lanes) => Instruction::I8x16Shuffle(**lanes),
+        Instr::VectorAccess(op, arg, lane) => op.to_encoder(mem_arg(arg), lane),
     }
 }

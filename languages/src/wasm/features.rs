@@ -1,4 +1,4 @@
-//! The proposals that WebAssembly 2.0 added, which an old engine may lack.
+//! The proposals that the oracle covers, which an old engine may lack.
 
 use serde::{Deserialize, Serialize};
 
@@ -16,16 +16,22 @@ pub enum Feature {
     BulkMemory,
     /// References as values, table instructions, and several tables.
     ReferenceTypes,
+    /// Vectors of 128 bits, without the relaxed operators.
+    Simd,
+    /// `return_call` and `return_call_indirect`.
+    TailCalls,
 }
 
 impl Feature {
     /// Every feature.
-    pub const ALL: [Feature; 5] = [
+    pub const ALL: [Feature; 7] = [
         Self::SignExtension,
         Self::SaturatingConversions,
         Self::MultiValue,
         Self::BulkMemory,
         Self::ReferenceTypes,
+        Self::Simd,
+        Self::TailCalls,
     ];
 }
 
@@ -37,7 +43,9 @@ pub struct Features(u8);
 impl Features {
     /// WebAssembly 1.0.
     pub const NONE: Features = Features(0);
-    /// WebAssembly 2.0 without SIMD.
+    /// WebAssembly 2.0 without SIMD, which is what the core has.
+    pub const SCALAR: Features = Features((1 << Feature::Simd as u8) - 1);
+    /// WebAssembly 2.0 with tail calls.
     pub const ALL: Features = Features((1 << Feature::ALL.len()) - 1);
 
     /// Whether `feature` is in the set.
@@ -66,6 +74,8 @@ impl Features {
                 Feature::MultiValue => Flags::MULTI_VALUE,
                 Feature::BulkMemory => Flags::BULK_MEMORY,
                 Feature::ReferenceTypes => Flags::REFERENCE_TYPES,
+                Feature::Simd => Flags::SIMD,
+                Feature::TailCalls => Flags::TAIL_CALL,
             })
         })
     }

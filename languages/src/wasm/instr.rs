@@ -2,7 +2,7 @@
 //! has to recurse on a module's nesting.
 
 use super::{DataIdx, Depth, ElemIdx, FuncIdx, GlobalIdx, LocalIdx, TableIdx, TypeIdx};
-use super::{FuncType, LoadOp, NumOp, StoreOp, ValType, Value};
+use super::{FuncType, LoadOp, NumOp, StoreOp, ValType, Value, VectorAccess, VectorOp};
 use std::fmt;
 
 /// What a block takes and gives.
@@ -72,6 +72,8 @@ pub enum Instr {
     Return,
     Call(FuncIdx),
     CallIndirect(TableIdx, TypeIdx),
+    ReturnCall(FuncIdx),
+    ReturnCallIndirect(TableIdx, TypeIdx),
     Drop,
     /// `select`, with its type if it states one.
     Select(Option<ValType>),
@@ -104,6 +106,12 @@ pub enum Instr {
     },
     TableInit(TableIdx, ElemIdx),
     ElemDrop(ElemIdx),
+    VectorConst(Box<u128>),
+    /// With its lane, or 0 if it names none.
+    Vector(VectorOp, u8),
+    Shuffle(Box<[u8; 16]>),
+    /// With its lane, or 0 if it names none.
+    VectorAccess(VectorAccess, MemArg, u8),
 }
 
 impl Instr {
@@ -111,6 +119,29 @@ impl Instr {
     #[inline]
     pub fn i32_const(bits: u32) -> Instr {
         Instr::Const(ValType::I32, bits.into())
+    }
+
+    /// The instruction that gives a number, a vector or a null reference.
+    pub fn literal(value: Value) -> Instr {
+        match value.ty {
+            ValType::V128 => Instr::VectorConst(value.all_bits().0.into()),
+            ty => Instr::Const(ty, value.bits),
+        }
+    }
+
+    /// Undoes [`Self::literal`].
+    pub fn as_literal(&self) -> Option<Value> {
+        match *self {
+            Self::Const(ty, bits) => Some(Value::new(ty, bits)),
+            Self::VectorConst(ref bits) => Some(Value::of_bits(ValType::V128, **bits)),
+            _ => None,
+        }
+    }
+
+    /// Whether it is `return_call` or `return_call_indirect`.
+    #[inline]
+    pub fn is_tail_call(&self) -> bool {
+        matches!(self, Self::ReturnCall(_) | Self::ReturnCallIndirect(..))
     }
 }
 
@@ -154,6 +185,10 @@ impl fmt::Display for Instr {
             Self::Return => f.write_str("return"),
             Self::Call(func) => write!(f, "call {func}"),
             Self::CallIndirect(table, ty) => write!(f, "call_indirect {table} (type {ty})"),
+            Self::ReturnCall(func) => write!(f, "return_call {func}"),
+            Self::ReturnCallIndirect(table, ty) => {
+                write!(f, "return_call_indirect {table} (type {ty})")
+            }
             Self::Drop => f.write_str("drop"),
             Self::Select(None) => f.write_str("select"),
             Self::Select(Some(ty)) => write!(f, "select (result {ty})"),
@@ -182,6 +217,17 @@ impl fmt::Display for Instr {
             Self::TableCopy { to, from } => write!(f, "table.copy {to} {from}"),
             Self::TableInit(table, elem) => write!(f, "table.init {table} {elem}"),
             Self::ElemDrop(elem) => write!(f, "elem.drop {elem}"),
+            Self::VectorConst(bits) => Value::of_bits(ValType::V128, **bits).literal().fmt(f),
+            Self::Vector(op, lane) if op.has_lane() => write!(f, "{} {lane}", op.name()),
+            Self::Vector(op, _) => f.write_str(op.name()),
+            Self::Shuffle(lanes) => {
+                f.write_str("i8x16.shuffle")?;
+                lanes.iter().try_for_each(|lane| write!(f, " {lane}"))
+            }
+            Self::VectorAccess(op, arg, lane) if op.has_lane() => {
+                write!(f, "{}{arg} {lane}", op.name())
+            }
+            Self::VectorAccess(op, arg, _) => write!(f, "{}{arg}", op.name()),
         }
     }
 }

@@ -1,4 +1,4 @@
-//! WebAssembly 2.0 without SIMD.
+//! WebAssembly 2.0 with tail calls.
 //!
 //! Every case, whether a lone module or a `.wast` file, becomes a [`Script`]: a list of steps that
 //! each engine runs in the same way. A module that uses later features has a script too, so that
@@ -20,6 +20,7 @@ mod stand_in;
 mod store;
 mod types;
 mod value;
+mod vector;
 mod wast;
 
 pub use self::wast::{Assertion, Claim};
@@ -32,4 +33,5 @@ pub use ops::{Class, LoadOp, NumOp, StoreOp};
 pub use script::{Call, InstanceIdx, Link, Script, Step};
 pub use store::*;
 pub use types::*;
-pub use value::{FloatFormat, Value};
+pub use value::{FloatFormat, HighHalf, Value};
+pub use vector::{Action, LaneType, VectorAccess, VectorOp};

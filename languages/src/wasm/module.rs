@@ -1,7 +1,7 @@
 //! The tree of a module.
 
+use super::{BlockType, TableIdx, TableType, TypeIdx, ValType, Value};
 use super::{FuncIdx, FuncType, GlobalIdx, GlobalType, Instr, Limits};
-use super::{TableIdx, TableType, TypeIdx, ValType};
 
 /// A module. Code that runs one may assume that it is valid: [`Binary`](super::Binary) yields no
 /// other from bytes, and whoever builds one by hand answers for it.
@@ -46,6 +46,26 @@ impl Module {
             _ => None,
         });
         imported.chain(self.globals.iter().map(|global| global.ty))
+    }
+
+    /// Whether it does without vectors and tail calls.
+    pub fn is_scalar(&self) -> bool {
+        use Instr::*;
+        const VECTOR: BlockType = BlockType::Value(ValType::V128);
+        let is_beyond = |instr: &Instr| match instr {
+            VectorConst(_) | Vector(..) | Shuffle(_) | VectorAccess(..) => true,
+            Block(VECTOR) | Loop(VECTOR) | If(VECTOR) => true,
+            Const(ValType::V128, _) | Select(Some(ValType::V128)) => true,
+            _ => instr.is_tail_call(),
+        };
+        let signatures = self.types.iter().flat_map(|ty| [&ty.params, &ty.results]);
+        let mut lists = signatures.chain(self.functions.iter().map(|it| &it.locals));
+        lists.all(|types| !types.contains(&ValType::V128))
+            && self.global_types().all(|it| it.content != ValType::V128)
+            && !self
+                .functions
+                .iter()
+                .any(|it| it.body.iter().any(is_beyond))
     }
 
     /// The type of every table, imports first.
@@ -95,10 +115,22 @@ pub struct Function {
 pub enum ConstExpr {
     /// A number by its zero-extended bits, or `ref.null` with bits 0.
     Const(ValType, u64),
+    /// A vector, lowest byte first.
+    Vector([u8; 16]),
     /// The value of an imported global.
     GlobalGet(GlobalIdx),
     /// A reference to a function.
     RefFunc(FuncIdx),
+}
+
+impl ConstExpr {
+    /// The expression that gives a number, a vector or a null reference.
+    pub fn literal(value: Value) -> ConstExpr {
+        match value.ty {
+            ValType::V128 => ConstExpr::Vector(value.all_bits().0.to_le_bytes()),
+            ty => ConstExpr::Const(ty, value.bits),
+        }
+    }
 }
 
 /// A global that a module defines.

@@ -54,6 +54,8 @@ macro_rules! operator_enum {
     };
 }
 
+pub(super) use operator_enum;
+
 macro_rules! numeric_operators {
     (@feature) => { None };
     (@feature $feature:ident) => { Some(Feature::$feature) };
@@ -120,7 +122,7 @@ macro_rules! memory_operators {
 
             /// The one that moves a whole number of type `ty`.
             pub const fn whole(ty: ValType) -> Self {
-                assert!(!ty.is_ref(), "memory holds no references");
+                assert!(ty.is_int() || ty.is_float(), "only numbers have one");
                 // The table starts with these, in the order of the types.
                 Self::ALL[ty as usize]
             }

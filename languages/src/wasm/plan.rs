@@ -74,9 +74,9 @@ fn arguments(params: &[ValType]) -> impl Iterator<Item = Vec<Value>> {
                     digits = scatter(call << 16 | position);
                 }
             }
-            let bits = values[digits % values.len()];
+            let [low, high] = [digits, digits + 1].map(|at| values[at % values.len()]);
             digits /= values.len();
-            Value::new(ty, bits)
+            Value::of_bits(ty, u128::from(high) << 64 | u128::from(low))
         };
         params.iter().enumerate().map(pick).collect()
     })

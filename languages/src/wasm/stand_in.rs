@@ -54,7 +54,6 @@ struct StandIn {
 /// Zero or null, unless the type has neither, or is one of the module's own.
 fn zero(ty: ValType) -> Option<Instruction<'static>> {
     match ty {
-        ValType::V128 => Some(Instruction::V128Const(0)),
         ValType::Ref(ty) if ty.is_nullable() && !ty.is_concrete_type_ref() => RoundtripReencoder
             .heap_type(ty.heap_type())
             .ok()

@@ -68,6 +68,11 @@ impl From<Stop> for Outcome {
 ///
 /// A function reference that comes out may have any non-zero bits; one that goes in is null.
 pub trait Store {
+    /// Why it cannot run a module, if it cannot.
+    fn refusal(&self, _module: &Module) -> Option<&'static str> {
+        None
+    }
+
     /// Adds a host function that logs `name` and its arguments, and returns zeros.
     fn add_logger(&mut self, name: &str, ty: &FuncType) -> FuncAddr;
 
@@ -129,11 +134,15 @@ impl Script {
 }
 
 impl Linker {
-    /// Runs one step. It fails if the step's module has no tree.
+    /// Runs one step. It fails if the step's module has no tree, or the store refuses it.
     pub fn run(&mut self, step: &Step, store: &mut impl Store) -> Result<Event, ModuleError> {
         let outcome = match step {
             Step::Instantiate { binary, imports } => {
-                let (linked, outcome) = match self.instantiate(binary.module()?, imports, store) {
+                let module = binary.module()?;
+                if let Some(why) = store.refusal(module) {
+                    return Err(ModuleError::Unsupported(why.into()));
+                }
+                let (linked, outcome) = match self.instantiate(module, imports, store) {
                     Ok(linked) => (Some(Arc::new(linked)), Outcome::Values(Vec::new())),
                     Err(outcome) => (None, outcome),
                 };

@@ -64,13 +64,15 @@ pub enum ValType {
     F64,
     FuncRef,
     ExternRef,
+    V128,
 }
 
 impl ValType {
     /// The four number types.
     pub const NUMBERS: [ValType; 4] = [Self::I32, Self::I64, Self::F32, Self::F64];
 
-    /// How many bits a value of this type takes in [`Value::bits`](super::Value::bits).
+    /// How many bits a value of this type takes in [`Value::bits`](super::Value::bits), which
+    /// holds the low half of a vector.
     #[inline]
     pub const fn bits(self) -> u32 {
         match self {
@@ -112,6 +114,7 @@ impl ValType {
             Self::F64 => &[Self::F64],
             Self::FuncRef => &[Self::FuncRef],
             Self::ExternRef => &[Self::ExternRef],
+            Self::V128 => &[Self::V128],
         }
     }
 }
@@ -125,6 +128,7 @@ impl fmt::Display for ValType {
             Self::F64 => "f64",
             Self::FuncRef => "funcref",
             Self::ExternRef => "externref",
+            Self::V128 => "v128",
         })
     }
 }

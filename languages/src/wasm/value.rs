@@ -17,17 +17,80 @@ pub struct Value {
     pub bits: u64,
     /// The bits that may be anything.
     pub open: u64,
+    /// The rest of a vector.
+    pub high: HighHalf,
+}
+
+/// The upper 64 bits of a vector. They are zero in any other value.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct HighHalf {
+    /// As [`Value::bits`].
+    pub bits: u64,
+    /// As [`Value::open`].
+    pub open: u64,
+}
+
+impl HighHalf {
+    /// That of 128 bits, and of their open ones.
+    #[inline]
+    pub const fn of(bits: u128, open: u128) -> HighHalf {
+        HighHalf {
+            bits: (bits >> 64) as u64,
+            open: (open >> 64) as u64,
+        }
+    }
+
+    /// Undoes [`Self::of`], given the low half.
+    #[inline]
+    pub const fn above(self, bits: u64, open: u64) -> (u128, u128) {
+        (
+            (self.bits as u128) << 64 | bits as u128,
+            (self.open as u128) << 64 | open as u128,
+        )
+    }
 }
 
 impl Value {
     /// Exactly the value with these bits, cut to the type's width.
     #[inline]
     pub const fn new(ty: ValType, bits: u64) -> Value {
+        Value::with_open(ty, bits & ty.mask(), 0)
+    }
+
+    /// The values that have these bits outside the open ones.
+    #[inline]
+    pub const fn with_open(ty: ValType, bits: u64, open: u64) -> Value {
+        Value::wide(ty, bits as u128, open as u128)
+    }
+
+    /// The same with room for a vector. Neither number may be wider than the type.
+    #[inline]
+    pub const fn wide(ty: ValType, bits: u128, open: u128) -> Value {
         Value {
             ty,
-            bits: bits & ty.mask(),
-            open: 0,
+            bits: bits as u64,
+            open: open as u64,
+            high: HighHalf::of(bits, open),
         }
+    }
+
+    /// Exactly the value with these bits, cut to the type's width.
+    pub const fn of_bits(ty: ValType, bits: u128) -> Value {
+        match ty {
+            ValType::V128 => Value::wide(ty, bits, 0),
+            _ => Value::new(ty, bits as u64),
+        }
+    }
+
+    /// Any value of a type.
+    pub const fn any(ty: ValType) -> Value {
+        Value::wide(ty, 0, Value::of_bits(ty, u128::MAX).all_bits().0)
+    }
+
+    /// Its bits and its open bits, with both halves of a vector.
+    #[inline]
+    pub const fn all_bits(self) -> (u128, u128) {
+        self.high.above(self.bits, self.open)
     }
 
     /// Zero, or the null reference.
@@ -38,12 +101,13 @@ impl Value {
 
     /// Whether some value belongs to both sets.
     pub fn may_equal(self, other: Value) -> bool {
-        self.ty == other.ty && (self.bits ^ other.bits) & !(self.open | other.open) == 0
+        let ((bits, open), (other_bits, other_open)) = (self.all_bits(), other.all_bits());
+        self.ty == other.ty && (bits ^ other_bits) & !(open | other_open) == 0
     }
 
     /// Whether every value of `other` belongs to this set.
     pub fn permits(self, other: Value) -> bool {
-        self.may_equal(other) && other.open & !self.open == 0
+        self.may_equal(other) && other.all_bits().1 & !self.all_bits().1 == 0
     }
 
     /// Its bits as a `.wast` file writes them, such as `f32.const -nan:0x400000`.
@@ -63,17 +127,19 @@ impl Value {
             ValType::FuncRef => f.write_str("ref.func"),
             ValType::ExternRef if bits == 0 => f.write_str("ref.null extern"),
             ValType::ExternRef => write!(f, "ref.extern {}", bits - 1),
+            ValType::V128 => write!(f, "v128.const i64x2 {bits:#x} {:#x}", self.high.bits),
         })
     }
 }
 
 impl fmt::Display for Value {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Value { ty, bits, open } = *self;
+        let (Value { ty, bits, .. }, (all_bits, open)) = (*self, self.all_bits());
         match ty {
             ValType::FuncRef | ValType::ExternRef if bits == 0 => write!(f, "{ty}:null"),
             ValType::FuncRef => write!(f, "{ty}:func"),
             ValType::ExternRef => write!(f, "{ty}:{}", bits - 1),
+            ValType::V128 => write!(f, "{ty}:{all_bits:#034x}"),
             ValType::I32 => write!(f, "{ty}:{}", bits as i32),
             ValType::I64 => write!(f, "{ty}:{}", bits as i64),
             ValType::F32 => write!(f, "{ty}:{:?} ({bits:#010x})", f32::from_bits(bits as u32)),

@@ -2,11 +2,13 @@
 
 use super::interface::Interface;
 use super::{Binary, Call, Case, FloatFormat, FuncIdx, FuncType, GlobalIdx, InstanceIdx, Link};
-use super::{ModuleError, Script, Step, ValType, Value, decode};
+use super::{Features, LaneType, ModuleError, Script, Step, ValType, Value, decode};
 use crate::observation::{Doubt, Observation, Outcome, Trap};
 use std::collections::{HashMap, HashSet};
-use wasmparser::{ExternalKind, WasmFeatures};
-use wast::core::{AbstractHeapType, HeapType, NanPattern, WastArgCore, WastRetCore};
+use wasmparser::ExternalKind;
+use wast::core::{
+    AbstractHeapType, HeapType, NanPattern, V128Const, V128Pattern, WastArgCore, WastRetCore,
+};
 use wast::parser::{self, ParseBuffer};
 use wast::token::{Id, Span};
 use wast::{QuoteWat, Wast, WastArg, WastDirective, WastExecute, WastInvoke, WastRet};
@@ -41,7 +43,7 @@ pub struct Assertion {
 pub enum Claim {
     /// The step at this position has this outcome.
     Outcome(usize, Outcome),
-    /// A module is malformed, is not valid WebAssembly 2.0, or imports a name that nothing
+    /// A module is malformed, is not valid WebAssembly 2.0 with tail calls, or imports a name that nothing
     /// exports. The reader has settled whether that is so.
     Refused(bool),
 }
@@ -175,7 +177,9 @@ impl<'a> Reader<'a> {
             }
             WastDirective::AssertMalformed { mut module, .. }
             | WastDirective::AssertInvalid { mut module, .. } => {
-                let valid = |bytes: Vec<u8>| decode::validate(&bytes, WasmFeatures::WASM2).is_ok();
+                let valid = |bytes: Vec<u8>| {
+                    decode::validate(&bytes, Features::ALL.to_wasmparser()).is_ok()
+                };
                 return Ok(Some(Claim::Refused(!module.encode().is_ok_and(valid))));
             }
             _ => return Err(error(span, "this directive is not in WebAssembly 2.0")),
@@ -264,7 +268,7 @@ impl<'a> Reader<'a> {
         let instance = self.instance(invoke.module, span)?;
         let Some((func, ty)) = self.instances[instance.index()].functions.get(name) else {
             let cause = format!(
-                "no function is exported as {name:?}, or it takes or returns a vector or a typed reference, which a script cannot pass"
+                "no function is exported as {name:?}, or it takes or returns a typed reference, which a script cannot pass"
             );
             return Err(error(span, cause));
         };
@@ -305,6 +309,7 @@ fn argument(arg: &WastArg<'_>) -> Option<Value> {
         WastArgCore::I64(value) => Value::new(ValType::I64, *value as u64),
         WastArgCore::F32(value) => Value::new(ValType::F32, value.bits.into()),
         WastArgCore::F64(value) => Value::new(ValType::F64, value.bits),
+        WastArgCore::V128(lanes) => vector(lanes),
         WastArgCore::RefNull(heap) => null(heap)?,
         WastArgCore::RefExtern(id) => host_reference(*id),
         _ => return None,
@@ -318,13 +323,38 @@ fn result(result: &WastRet<'_>) -> Option<Value> {
     Some(match result {
         WastRetCore::I32(value) => Value::new(ValType::I32, *value as u64),
         WastRetCore::I64(value) => Value::new(ValType::I64, *value as u64),
-        WastRetCore::F32(pattern) => float(ValType::F32, pattern, |value| value.bits.into()),
-        WastRetCore::F64(pattern) => float(ValType::F64, pattern, |value| value.bits),
+        WastRetCore::F32(pattern) => narrow_float(pattern),
+        WastRetCore::F64(pattern) => wide_float(pattern),
+        WastRetCore::V128(pattern) => match pattern {
+            V128Pattern::I8x16(lanes) => vector(&V128Const::I8x16(*lanes)),
+            V128Pattern::I16x8(lanes) => vector(&V128Const::I16x8(*lanes)),
+            V128Pattern::I32x4(lanes) => vector(&V128Const::I32x4(*lanes)),
+            V128Pattern::I64x2(lanes) => vector(&V128Const::I64x2(*lanes)),
+            V128Pattern::F32x4(lanes) => floats(&lanes.each_ref().map(narrow_float)),
+            V128Pattern::F64x2(lanes) => floats(&lanes.each_ref().map(wide_float)),
+        },
         WastRetCore::RefNull(heap) => null(heap.as_ref()?)?,
         WastRetCore::RefExtern(id) => host_reference((*id)?),
         WastRetCore::RefFunc(_) => Value::new(ValType::FuncRef, 1),
         _ => return None,
     })
+}
+
+fn vector(lanes: &V128Const) -> Value {
+    Value::of_bits(ValType::V128, u128::from_le_bytes(lanes.to_le_bytes()))
+}
+
+fn floats(lanes: &[Value]) -> Value {
+    let pack = |part: fn(&Value) -> u64| LaneType::of(lanes[0].ty).pack(lanes.iter().map(part));
+    Value::wide(ValType::V128, pack(|it| it.bits), pack(|it| it.open))
+}
+
+fn narrow_float(pattern: &NanPattern<wast::token::F32>) -> Value {
+    float(ValType::F32, pattern, |value| value.bits.into())
+}
+
+fn wide_float(pattern: &NanPattern<wast::token::F64>) -> Value {
+    float(ValType::F64, pattern, |value| value.bits)
 }
 
 fn float<T>(ty: ValType, pattern: &NanPattern<T>, bits: fn(&T) -> u64) -> Value {
@@ -334,5 +364,5 @@ fn float<T>(ty: ValType, pattern: &NanPattern<T>, bits: fn(&T) -> u64) -> Value 
         NanPattern::CanonicalNan => (format.canonical_nan(), format.sign),
         NanPattern::ArithmeticNan => (format.canonical_nan(), format.sign | (format.quiet - 1)),
     };
-    Value { ty, bits, open }
+    Value::with_open(ty, bits, open)
 }

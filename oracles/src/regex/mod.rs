@@ -35,3 +35,14 @@ pub fn find(
     }
     Ok(None)
 }
+
+/// Where a match that starts at exactly `index` ends, even if no search would start there.
+pub fn end_of_match_at(
+    regex: &Regex,
+    subject: &[u16],
+    index: usize,
+    steps: &mut u64,
+) -> Option<usize> {
+    let captures = Matcher::new(regex, subject, steps).match_at(index).ok()??;
+    Some(captures.first()?.as_ref()?.end)
+}

@@ -2,7 +2,7 @@
 
 use super::machine::{Func, Machine, Owner, Table, func_ref};
 use super::memory::{Memory, span};
-use super::{Word, numeric};
+use super::{Word, numeric, vector};
 use std::rc::Rc;
 use tierdiff_languages::observation::{Doubt, HostCall, MAX_HOST_CALLS, Trap};
 use tierdiff_languages::wasm::*;
@@ -116,7 +116,10 @@ impl<T: Tracer> Machine<T> {
         let mut frames = Vec::from_iter(self.begin_call(func, &mut stacks)?);
         while let Some(mut frame) = frames.pop() {
             if let Some(callee) = self.resume(&mut frame, frames.len(), &mut stacks)? {
-                frames.push(frame);
+                // A tail call has left its frame.
+                if stacks.labels.len() > frame.outer_labels {
+                    frames.push(frame);
+                }
                 frames.extend(self.begin_call(callee, &mut stacks)?);
             }
             let height = stacks.values.len() + stacks.labels.len();
@@ -241,6 +244,19 @@ impl<T: Tracer> Machine<T> {
                     let table = instance.tables[table.index()];
                     return Ok(Some(self.callee(table, index, &types[ty.index()])?));
                 }
+                Instr::ReturnCall(func) => {
+                    return Ok(Some(self.leave_for(
+                        instance.funcs[func.index()],
+                        frame,
+                        stacks,
+                    )));
+                }
+                Instr::ReturnCallIndirect(table, ty) => {
+                    let [index] = stacks.pop_known()?;
+                    let callee =
+                        self.callee(instance.tables[table.index()], index, &types[ty.index()])?;
+                    return Ok(Some(self.leave_for(callee, frame, stacks)));
+                }
                 Instr::Drop => drop(stacks.pop()),
                 Instr::Select(ty) => {
                     let (condition, b, a) = (stacks.pop(), stacks.pop(), stacks.pop());
@@ -279,10 +295,10 @@ impl<T: Tracer> Machine<T> {
                 Instr::Load(op, arg) => {
                     let address = stacks.pop().known()? + u64::from(arg.offset);
                     let word = self.memory_of(instance).load(address, op.bytes())?;
-                    stacks.push(Word {
-                        bits: self.model.extend(op, word.bits),
-                        open: numeric::extend(op, word.open),
-                    });
+                    stacks.push(Word::with_open(
+                        self.model.extend(op, word.bits),
+                        numeric::extend(op, word.open),
+                    ));
                 }
                 Instr::Store(op, arg) => {
                     self.writes += 1;
@@ -290,10 +306,62 @@ impl<T: Tracer> Machine<T> {
                     let address = stacks.pop().known()? + u64::from(arg.offset);
                     self.memory_of(instance).store(address, op.bytes(), word)?;
                 }
+                Instr::VectorConst(_)
+                | Instr::Vector(..)
+                | Instr::Shuffle(_)
+                | Instr::VectorAccess(..) => self.run_vector_instr(instr, instance, stacks)?,
                 _ => self.run_store_instr(instr, owner, stacks)?,
             }
         }
         Ok(None)
+    }
+
+    /// Drops all of a frame but the arguments of its tail call.
+    fn leave_for(&self, callee: FuncAddr, frame: &Frame, stacks: &mut Stacks) -> FuncAddr {
+        let args = stacks.values.len() - self.funcs[callee.index()].ty().params.len();
+        stacks.values.drain(frame.locals..args);
+        stacks.labels.truncate(frame.outer_labels);
+        callee
+    }
+
+    #[inline(never)]
+    fn run_vector_instr(
+        &mut self,
+        instr: &Instr,
+        instance: &Instance,
+        stacks: &mut Stacks,
+    ) -> Result<(), Stop> {
+        let (model, none) = (self.model, Word::default());
+        let result = match *instr {
+            Instr::VectorConst(ref bits) => Word::wide(**bits, 0),
+            Instr::Vector(op, lane) => {
+                let mut operands = [none; 3];
+                for operand in operands[..op.params().len()].iter_mut().rev() {
+                    *operand = stacks.pop();
+                }
+                vector::apply(model, op, lane, operands)
+            }
+            Instr::Shuffle(ref sources) => {
+                let (b, a) = (stacks.pop(), stacks.pop());
+                vector::shuffle(sources, a, b)
+            }
+            Instr::VectorAccess(op, arg, lane) => {
+                let operand = op.takes_vector().then(|| stacks.pop());
+                let address = stacks.pop().known()? + u64::from(arg.offset);
+                if let Some(operand) = operand.filter(|_| op.is_store()) {
+                    self.writes += 1;
+                    let word = vector::stored(model, op, lane, operand);
+                    return Ok(self
+                        .memory_of(instance)
+                        .store_wide(address, op.bytes(), word)?);
+                }
+                let word = self.memory_of(instance).load_wide(address, op.bytes())?;
+                vector::loaded(model, op, lane, word, operand)
+            }
+            _ => unreachable!("{instr} is run by the caller"),
+        };
+        stacks.push(result);
+        Ok(())
     }
 
     fn callee(&self, table: TableAddr, index: u64, ty: &FuncType) -> Result<FuncAddr, Trap> {

@@ -157,6 +157,7 @@ impl<T: Tracer> Machine<T> {
     fn constant(&self, expr: ConstExpr, instance: &Instance) -> u64 {
         match expr {
             ConstExpr::Const(_, bits) => bits,
+            ConstExpr::Vector(_) => unreachable!("only a global starts as a vector"),
             ConstExpr::GlobalGet(g) => self.globals[instance.globals[g.index()].index()].bits,
             ConstExpr::RefFunc(func) => func_ref(instance.funcs[func.index()]),
         }
@@ -183,7 +184,15 @@ impl<T: Tracer> Machine<T> {
             self.memories.push(Memory::new(limits)?);
         }
         for global in &module.globals {
-            let value = Value::new(global.ty.content, self.constant(global.init, &instance));
+            let value = match global.init {
+                ConstExpr::Vector(bytes) => {
+                    Value::of_bits(ValType::V128, u128::from_le_bytes(bytes))
+                }
+                ConstExpr::GlobalGet(other) => {
+                    self.globals[instance.globals[other.index()].index()]
+                }
+                init => Value::new(global.ty.content, self.constant(init, &instance)),
+            };
             instance.globals.push(GlobalAddr(self.globals.len() as u32));
             self.globals.push(value);
         }

@@ -4,7 +4,7 @@ use super::Word;
 use std::collections::BTreeMap;
 use std::ops::Range;
 use tierdiff_languages::observation::{Doubt, Trap};
-use tierdiff_languages::wasm::{Limits, MAX_PAGES, PAGE_SIZE};
+use tierdiff_languages::wasm::{HighHalf, Limits, MAX_PAGES, PAGE_SIZE};
 
 /// 256 MiB. An engine may refuse more than it has, so a run that asks for more proves nothing.
 const PAGE_LIMIT: u32 = 4096;
@@ -84,6 +84,32 @@ impl Memory {
             self.open.extend(open.filter(|&(_, bits)| bits != 0));
         }
         Ok(())
+    }
+
+    /// As [`Self::load`], for up to sixteen bytes.
+    pub fn load_wide(&self, address: u64, count: u32) -> Result<Word, Trap> {
+        if count <= 8 {
+            return self.load(address, count);
+        }
+        let Word { bits, open, .. } = self.load(address + 8, 8)?;
+        let high = HighHalf { bits, open };
+        Ok(Word {
+            high,
+            ..self.load(address, 8)?
+        })
+    }
+
+    /// As [`Self::store`], for up to sixteen bytes.
+    pub fn store_wide(&mut self, address: u64, count: u32, word: Word) -> Result<(), Trap> {
+        // The high half goes first, since a store that traps must write nothing.
+        if count > 8 {
+            self.store(
+                address + 8,
+                8,
+                Word::with_open(word.high.bits, word.high.open),
+            )?;
+        }
+        self.store(address, count.min(8), word)
     }
 
     pub fn write(&mut self, address: u64, bytes: &[u8]) -> Result<(), Trap> {

@@ -1,4 +1,4 @@
-//! The oracle for WebAssembly 2.0 without SIMD: the specification's stack machine, bounded in
+//! The oracle for WebAssembly 2.0 with tail calls: the specification's stack machine, bounded in
 //! steps and depth, which also keeps track of the bits that the specification leaves open.
 
 pub mod bitwise;
@@ -8,6 +8,7 @@ mod machine;
 mod memory;
 mod model;
 pub mod numeric;
+pub mod vector;
 mod word;
 
 pub use execute::{Tracer, Visit};

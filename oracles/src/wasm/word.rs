@@ -8,7 +8,7 @@
 use super::numeric::{chooses_nan, evaluate, reinterprets};
 use crate::Model;
 use tierdiff_languages::observation::Doubt;
-use tierdiff_languages::wasm::{Class, FloatFormat, NumOp, Stop, ValType, Value};
+use tierdiff_languages::wasm::{Class, FloatFormat, HighHalf, NumOp, Stop, ValType, Value};
 
 /// A value without its type.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -17,26 +17,55 @@ pub struct Word {
     pub bits: u64,
     /// The bits that may be anything.
     pub open: u64,
+    /// The rest of a vector.
+    pub high: HighHalf,
 }
 
 impl From<u64> for Word {
     #[inline]
     fn from(bits: u64) -> Word {
-        Word { bits, open: 0 }
+        Word::with_open(bits, 0)
     }
 }
 
 impl From<Value> for Word {
-    fn from(Value { bits, open, .. }: Value) -> Word {
-        Word { bits, open }
+    fn from(
+        Value {
+            bits, open, high, ..
+        }: Value,
+    ) -> Word {
+        Word { bits, open, high }
     }
 }
 
 impl Word {
+    /// The values that have these bits outside the open ones.
+    #[inline]
+    pub fn with_open(bits: u64, open: u64) -> Word {
+        Word::wide(bits.into(), open.into())
+    }
+
+    /// The same with room for a vector.
+    #[inline]
+    pub fn wide(bits: u128, open: u128) -> Word {
+        Value::wide(ValType::V128, bits, open).into()
+    }
+
+    /// Undoes [`Self::wide`].
+    #[inline]
+    pub fn all_bits(self) -> (u128, u128) {
+        self.high.above(self.bits, self.open)
+    }
+
     /// The same with a type.
     pub fn typed(self, ty: ValType) -> Value {
-        let Word { bits, open } = self;
-        Value { ty, bits, open }
+        let Word { bits, open, high } = self;
+        Value {
+            ty,
+            bits,
+            open,
+            high,
+        }
     }
 
     /// The bits, for a use that needs all of them.
@@ -60,10 +89,10 @@ impl Word {
         match self.truth() {
             Ok(true) => a,
             Ok(false) => b,
-            Err(_) => Word {
-                bits: a.bits,
-                open: a.open | b.open | (a.bits ^ b.bits),
-            },
+            Err(_) => {
+                let ((a, a_open), (b, b_open)) = (a.all_bits(), b.all_bits());
+                Word::wide(a, a_open | b_open | (a ^ b))
+            }
         }
     }
 
@@ -104,10 +133,7 @@ fn chosen_nan(op: NumOp, a: Word, b: Word) -> Word {
     } else {
         0
     };
-    Word {
-        bits: to.canonical_nan(),
-        open: to.sign | payload,
-    }
+    Word::with_open(to.canonical_nan(), to.sign | payload)
 }
 
 #[cold]
@@ -134,7 +160,7 @@ fn apply_to_open(model: Model, op: NumOp, a: Word, b: Word) -> Result<Word, Stop
         _ => op.result().mask(),
     };
     let bits = model.evaluate(op, a.bits, b.bits)?;
-    Ok(Word { bits, open })
+    Ok(Word::with_open(bits, open))
 }
 
 /// Whether `op` traps on some first operands and not on others, or has an open divisor.

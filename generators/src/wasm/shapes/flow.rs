@@ -111,7 +111,7 @@ fn declare_global(b: &mut Builder) -> Draw {
         .iter()
         .position(|global| global.ty == wanted);
     let global = existing.map_or_else(
-        || b.add_global(ty, 0, true),
+        || b.add_global(Value::new(ty, 0), true),
         |index| GlobalIdx(index as u32),
     );
     b.operand(ty)?;

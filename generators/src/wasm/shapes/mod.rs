@@ -5,6 +5,7 @@ mod bulk;
 mod flow;
 mod pressure;
 mod table;
+mod tail;
 mod trap;
 
 pub use bulk::grow;
@@ -13,6 +14,7 @@ pub use trap::trap;
 
 use super::builder::Builder;
 use super::lanes::Draw;
+use super::vector;
 use tierdiff_languages::wasm::{Feature, Instr};
 
 pub type Kernel = fn(&mut Builder) -> Draw;
@@ -46,6 +48,11 @@ pub const SHAPES: &[Shape] = &[
     shape(pressure::wide_call, 2, None),
     shape(bulk::memory, 2, Some(Feature::BulkMemory)),
     shape(table::references, 1, Some(Feature::ReferenceTypes)),
+    shape(tail::relay, 8, Some(Feature::TailCalls)),
+    shape(tail::carousel, 4, Some(Feature::TailCalls)),
+    shape(vector::expression, 900, Some(Feature::Simd)),
+    shape(vector::test, 150, Some(Feature::Simd)),
+    shape(vector::crowd, 10, Some(Feature::Simd)),
 ];
 
 fn expression_of(b: &mut Builder, size: usize) -> Draw {

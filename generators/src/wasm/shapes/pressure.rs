@@ -5,7 +5,7 @@ use crate::wasm::lanes::*;
 use tierdiff_languages::wasm::{Feature, Instr, LocalIdx, ValType};
 
 /// Types that are mostly one, so that one register file runs out.
-fn crowd(b: &mut Builder, count: usize) -> Vec<ValType> {
+pub fn crowd(b: &mut Builder, count: usize) -> Vec<ValType> {
     let (main, mixed) = (b.any_type(), b.choices.pick(&[0, 20, 100]));
     let draw = |_| {
         if b.choices.percent(mixed) {

@@ -171,6 +171,7 @@ impl Benches {
         let fault = request.fault.as_deref();
         let model = fault.and_then(Model::with_fault);
         let settings = Settings {
+            instruments: Default::default(),
             fault: fault
                 .filter(|_| model.is_none())
                 .map(str::parse)

@@ -88,6 +88,7 @@ impl Reducer<Js> for JsReducer {
         Ok(Case {
             is_probed: false,
             is_warmed: false,
+            is_generated: false,
             ..case.clone()
         })
     }

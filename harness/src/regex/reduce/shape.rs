@@ -7,7 +7,10 @@
 use super::subjects::characters;
 use crate::minimize::Shape;
 use std::collections::BTreeSet;
-use tierdiff_languages::regex::{Assertion, Case, Flags, GroupKind, Kernel, Method, Node, Search};
+use tierdiff_languages::regex::{
+    Assertion, Case, Flags, GroupKind, Kernel, Method, Node, Search, splits_pair,
+};
+use tierdiff_oracles::regex::{end_of_match_at, find};
 
 macro_rules! constructs {
     ($($variant:ident $name:literal,)*) => {
@@ -155,6 +158,24 @@ pub fn traits(kernel: &Kernel, search: &Search) -> BTreeSet<&'static str> {
         .collect()
 }
 
+/// Whether a search would end sooner if it could start between two surrogates. An engine that lets
+/// it shows so through any assertion at all.
+fn matches_inside_a_pair(kernel: &Kernel, search: &Search) -> bool {
+    let Ok(regex) = kernel.regex() else {
+        return false;
+    };
+    let subject = &search.subject;
+    let start = search.start(kernel.flags);
+    let found = find(&regex, subject, start, &mut 100_000).ok().flatten();
+    let mut skipped = start
+        ..found
+            .and_then(|it| it[0].clone())
+            .map_or(subject.len(), |it| it.start);
+    let is_empty_match = |at| end_of_match_at(&regex, subject, at, &mut 100_000) == Some(at);
+    kernel.flags.has(Flags::UNICODE)
+        && skipped.any(|at| splits_pair(subject, at) && is_empty_match(at))
+}
+
 pub fn of(case: &Case) -> Shape {
     let foremost = case
         .kernels
@@ -165,7 +186,13 @@ pub fn of(case: &Case) -> Shape {
         case.searches()
             .flat_map(|(kernel, search)| modes(kernel, search)),
     );
-    let construct = foremost.map_or("no-construct", Construct::name);
+    let construct = match case
+        .searches()
+        .any(|(kernel, search)| matches_inside_a_pair(kernel, search))
+    {
+        true => "start-inside-pair",
+        false => foremost.map_or("no-construct", Construct::name),
+    };
     let name = Vec::from_iter([construct].into_iter().chain(modes)).join("+");
     Shape {
         // As one word, it is the same as another shape's or has nothing to do with it.

@@ -26,7 +26,7 @@ enum Carrier {
 #[derive(Clone)]
 struct Isolation {
     function: usize,
-    args: Vec<u64>,
+    args: Vec<u128>,
     /// The code whose statements stay; all of them if `None`.
     statements: Option<Vec<Range<usize>>>,
     /// The node whose value the function is to return at once.
@@ -203,7 +203,7 @@ pub fn expressions(bench: &Workbench<'_>) -> Vec<Edit> {
             .map(Some)
             .chain([None]);
         for result in results {
-            let isolation = |args: &Vec<u64>| Isolation {
+            let isolation = |args: &Vec<u128>| Isolation {
                 function,
                 args: args.clone(),
                 statements: None,
@@ -216,9 +216,9 @@ pub fn expressions(bench: &Workbench<'_>) -> Vec<Edit> {
 }
 
 /// For each function, some arguments that it was called with: those that failed, if that is known.
-fn calls(bench: &Workbench<'_>) -> Vec<Vec<Vec<u64>>> {
+fn calls(bench: &Workbench<'_>) -> Vec<Vec<Vec<u128>>> {
     let mut calls = vec![Vec::new(); bench.draft.functions.len()];
-    let mut add = |function: usize, args: Vec<u64>| {
+    let mut add = |function: usize, args: Vec<u128>| {
         if calls[function].len() < CALLS && !calls[function].contains(&args) {
             calls[function].push(args);
         }
@@ -257,7 +257,7 @@ fn calls(bench: &Workbench<'_>) -> Vec<Vec<Vec<u64>>> {
             {
                 add(
                     function as usize,
-                    call.args.iter().map(|arg| arg.bits).collect(),
+                    call.args.iter().map(|arg| arg.all_bits().0).collect(),
                 );
             }
         }

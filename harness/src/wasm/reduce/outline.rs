@@ -195,8 +195,8 @@ pub fn is_literal(operator: &Operator<'_>) -> bool {
     )
 }
 
-/// The instruction that gives these bits as a number, or else the type's default, if it has one.
-pub fn literal(ty: ValType, bits: u64) -> Option<Operator<'static>> {
+/// The instruction that gives these bits as a number or a vector, or else the type's default, if it has one.
+pub fn literal(ty: ValType, bits: u128) -> Option<Operator<'static>> {
     Some(match ty {
         ValType::I32 => Operator::I32Const { value: bits as i32 },
         ValType::I64 => Operator::I64Const { value: bits as i64 },
@@ -204,11 +204,9 @@ pub fn literal(ty: ValType, bits: u64) -> Option<Operator<'static>> {
             value: Ieee32::from(f32::from_bits(bits as u32)),
         },
         ValType::F64 => Operator::F64Const {
-            value: Ieee64::from(f64::from_bits(bits)),
+            value: Ieee64::from(f64::from_bits(bits as u64)),
         },
-        ValType::V128 => Operator::V128Const {
-            value: 0u128.into(),
-        },
+        ValType::V128 => Operator::V128Const { value: bits.into() },
         ValType::Ref(ty) if ty.is_nullable() && !ty.is_concrete_type_ref() => Operator::RefNull {
             hty: ty.heap_type(),
         },

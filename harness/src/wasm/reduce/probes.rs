@@ -66,13 +66,20 @@ fn trees<'t>(
         stack.resize(event.height as usize, None);
         let select_type = || {
             let arm = stack.iter().rev().skip(1).take(2).flatten().next();
-            let is_wide = (event.top[1] | event.top[2]) >> 32 != 0;
-            arm.and_then(|tree| result_type(tree))
-                .unwrap_or(if is_wide { ValType::I64 } else { ValType::I32 })
+            arm.and_then(|tree| result_type(tree)).unwrap_or(
+                match (event.top[1] | event.top[2]).leading_zeros() {
+                    96.. => ValType::I32,
+                    64.. => ValType::I64,
+                    _ => ValType::V128,
+                },
+            )
         };
         let types = match *instr {
             Instr::Const(ty, _) if !ty.is_ref() => Vec::new(),
+            Instr::VectorConst(_) => Vec::new(),
             Instr::Num(op) => op.params().into(),
+            Instr::Vector(op, _) => op.params().into(),
+            Instr::Shuffle(_) => vec![ValType::V128; 2],
             Instr::Load(..) => vec![ValType::I32],
             Instr::Select(None) => vec![select_type(), select_type(), ValType::I32],
             Instr::LocalGet(local) => {
@@ -81,6 +88,10 @@ fn trees<'t>(
             }
             Instr::LocalSet(local) | Instr::LocalTee(local) => {
                 locals.insert(local, stack.last().cloned().flatten());
+                continue;
+            }
+            Instr::VectorAccess(op, ..) => {
+                stack.truncate(stack.len() - 1 - usize::from(op.takes_vector()));
                 continue;
             }
             Instr::GlobalGet(_)
@@ -93,7 +104,8 @@ fn trees<'t>(
                 if matches!(
                     instr,
                     Instr::Call(_) | Instr::CallIndirect(..) | Instr::Return | Instr::End
-                ) {
+                ) || instr.is_tail_call()
+                {
                     locals.clear();
                 }
                 continue;
@@ -101,7 +113,7 @@ fn trees<'t>(
         };
         let trees = stack.split_off(stack.len() - types.len());
         let operand = |(position, (&ty, tree)): (usize, (_, Option<Rc<Tree>>))| Operand {
-            value: Value::new(ty, event.top[types.len() - 1 - position]),
+            value: Value::of_bits(ty, event.top[types.len() - 1 - position]),
             // A chain that grew without end would be dropped by recursion.
             tree: tree.filter(|tree| {
                 tree.depth < MAX_PROBE_INSTRUCTIONS && result_type(tree) == Some(ty)
@@ -109,7 +121,10 @@ fn trees<'t>(
         };
         let operands: Vec<_> = types.iter().zip(trees).enumerate().map(operand).collect();
         let subtrees = || operands.iter().map(|operand| operand.tree.as_deref());
-        let is_operator = matches!(instr, Instr::Num(_) | Instr::Select(_));
+        let is_operator = matches!(
+            instr,
+            Instr::Num(_) | Instr::Select(_) | Instr::Vector(..) | Instr::Shuffle(_)
+        );
         let tree = Rc::new(Tree {
             instr: instr.clone(),
             depth: usize::from(is_operator)
@@ -135,6 +150,8 @@ fn result_type(tree: &Tree) -> Option<ValType> {
         Instr::Const(ty, _) => Some(ty),
         Instr::Num(op) => Some(op.result()),
         Instr::Load(op, _) => Some(op.ty()),
+        Instr::VectorConst(_) => Some(ValType::V128),
+        Instr::Vector(op, _) => Some(op.result()),
         _ => tree.operands.first().map(|operand| operand.value.ty),
     }
 }
@@ -158,9 +175,7 @@ impl Probe {
                 {
                     self.add(tree, depth - 1)
                 }
-                Some(tree) if tree.is_constant => {
-                    self.code.push(Instr::Const(value.ty, value.bits))
-                }
+                Some(tree) if tree.is_constant => self.code.push(Instr::literal(*value)),
                 Some(Tree {
                     instr: Instr::Load(op, arg),
                     operands,
@@ -217,7 +232,7 @@ impl Probe {
                         content: input.ty,
                         mutable: true,
                     },
-                    init: ConstExpr::Const(input.ty, input.bits),
+                    init: ConstExpr::literal(*input),
                 }));
         } else if !self.inputs.is_empty() {
             let callee = self.add_function(
@@ -225,10 +240,7 @@ impl Probe {
                 self.inputs.iter().map(|input| input.ty).collect(),
                 body,
             );
-            let args = self
-                .inputs
-                .iter()
-                .map(|input| Instr::Const(input.ty, input.bits));
+            let args = self.inputs.iter().map(|&input| Instr::literal(input));
             body = args.chain([Instr::Call(callee)]).collect();
         }
         let item = Item::Func(self.add_function(module, Vec::new(), body));

@@ -4,13 +4,18 @@
 use super::script;
 use crate::minimize::Shape;
 use std::collections::BTreeSet;
-use tierdiff_languages::wasm::{Binary, Case, Function, Instr, Module, NumOp};
+use tierdiff_languages::wasm::{
+    Binary, Case, Function, Instr, Module, NumOp, VectorAccess, VectorOp,
+};
 
 /// The name of an instruction that computes something.
 fn operator_name(instr: &Instr) -> Option<&'static str> {
     Some(match instr {
         Instr::Num(op) => op.name(),
         Instr::Load(op, _) => op.name(),
+        Instr::Vector(op, _) => op.name(),
+        Instr::Shuffle(_) => "i8x16.shuffle",
+        Instr::VectorAccess(op, ..) if *op != VectorAccess::V128Store => op.name(),
         Instr::Select(_) => "select",
         Instr::MemorySize | Instr::MemoryGrow => "memory.grow",
         Instr::MemoryFill => "memory.fill",
@@ -30,7 +35,8 @@ fn operator_name(instr: &Instr) -> Option<&'static str> {
 /// The name of an instruction that takes values or control from one place to another.
 fn context_name(instr: &Instr) -> Option<&'static str> {
     Some(match instr {
-        Instr::Store(..) => "store",
+        Instr::Store(..) | Instr::VectorAccess(..) => "store",
+        Instr::ReturnCall(_) | Instr::ReturnCallIndirect(..) => "return_call",
         Instr::LocalSet(_) | Instr::LocalTee(_) => "local.set",
         Instr::GlobalSet(_) => "global.set",
         Instr::Loop(_) => "loop",
@@ -48,6 +54,10 @@ pub fn name(instr: &Instr) -> Option<&'static str> {
 
 /// Compilers mostly share their code between widths.
 fn without_widths(name: &str) -> String {
+    let shapes = ["8x16", "16x8", "32x4", "64x2"];
+    let name = shapes
+        .iter()
+        .fold(name.to_owned(), |name, it| name.replace(it, "x"));
     let name = name.replace("32", "").replace("64", "");
     name.strip_prefix("i.").map_or(name.clone(), Into::into)
 }
@@ -56,7 +66,7 @@ fn without_widths(name: &str) -> String {
 fn is_caller(function: &Function) -> bool {
     match &function.body[..] {
         [args @ .., Instr::Call(_), Instr::End] => {
-            args.iter().all(|arg| matches!(arg, Instr::Const(..)))
+            args.iter().all(|arg| arg.as_literal().is_some())
         }
         _ => false,
     }
@@ -79,14 +89,14 @@ pub fn of(case: &Case) -> Shape {
         |name: fn(&Instr) -> _| BTreeSet::from_iter(code.iter().filter_map(|instr| name(instr)));
     let (operators, context) = (names(operator_name), names(context_name));
     let token = |instr: &&Instr| match instr {
-        Instr::Const(..) => Some("c"),
+        Instr::Const(..) | Instr::VectorConst(_) => Some("c"),
         Instr::LocalGet(_) | Instr::GlobalGet(_) => Some("x"),
         other => name(other),
     };
     let is_variable = |instr: &&Instr| {
         matches!(
             instr,
-            Instr::LocalGet(_) | Instr::GlobalGet(_) | Instr::Load(..)
+            Instr::LocalGet(_) | Instr::GlobalGet(_) | Instr::Load(..) | Instr::VectorAccess(..)
         )
     };
     Shape {
@@ -102,28 +112,42 @@ pub fn of(case: &Case) -> Shape {
     }
 }
 
-/// For each numeric operator, the case with each operator of that signature in its place.
+/// The operators that have the signature of this one, itself included.
+fn kin(instr: &Instr) -> Option<Vec<Instr>> {
+    Some(match *instr {
+        Instr::Num(op) => {
+            let alike = |it: &&NumOp| (it.params(), it.result()) == (op.params(), op.result());
+            NumOp::ALL
+                .iter()
+                .filter(alike)
+                .map(|&it| Instr::Num(it))
+                .collect()
+        }
+        Instr::Vector(op, lane) => {
+            let form = |it: VectorOp| (it.params(), it.result(), it.operand_lanes(), it.has_lane());
+            let alike = VectorOp::ALL.iter().filter(|&&it| form(it) == form(op));
+            alike.map(|&it| Instr::Vector(it, lane)).collect()
+        }
+        _ => return None,
+    })
+}
+
+/// For each numeric or vector operator, the case with each of its kin in its place.
 pub fn variants(case: &Case, position: usize) -> Option<Vec<Case>> {
     let module = case.lone_module.as_ref()?.module().ok()?;
-    let sites = module
+    let mut sites = module
         .functions
         .iter()
         .enumerate()
         .flat_map(|(function, code)| {
-            code.body
-                .iter()
-                .enumerate()
-                .filter_map(move |(index, instr)| match instr {
-                    Instr::Num(op) => Some((function, index, *op)),
-                    _ => None,
-                })
+            let instrs = code.body.iter().enumerate();
+            instrs.filter_map(move |(index, instr)| Some((function, index, kin(instr)?)))
         });
-    let (function, index, op) = { sites }.nth(position)?;
-    let alike = |other: &&NumOp| (other.params(), other.result()) == (op.params(), op.result());
-    let variant = |&other: &NumOp| {
+    let (function, index, kin) = sites.nth(position)?;
+    let variant = |other| {
         let mut module = Module::clone(module);
-        module.functions[function].body[index] = Instr::Num(other);
+        module.functions[function].body[index] = other;
         Case::of_module(Binary::from_module(module)).ok()
     };
-    NumOp::ALL.iter().filter(alike).map(variant).collect()
+    kin.into_iter().map(variant).collect()
 }

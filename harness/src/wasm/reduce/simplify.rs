@@ -235,7 +235,7 @@ fn short_table(first: u32, default: u32) -> Option<Operator<'static>> {
 }
 
 /// For a function that is called from one place: the call for its body, or one parameter fewer.
-/// And an indirect call for a direct one.
+/// And an indirect call for a direct one, or a tail call for a plain one.
 pub fn calls(bench: &Workbench<'_>) -> Vec<Edit> {
     let mut callers: Vec<Vec<Site>> = vec![Vec::new(); bench.draft.functions.len()];
     let mut edits = Vec::new();
@@ -248,13 +248,22 @@ pub fn calls(bench: &Workbench<'_>) -> Vec<Edit> {
                     callers[callee as usize].push(site);
                 }
             }
-            Operator::CallIndirect { type_index, .. } => {
+            Operator::ReturnCall { function_index } => edits.push(edit(move |bench, patch| {
+                let plain = vec![Operator::Call { function_index }, Operator::Return];
+                patch.replace(site.function, bench.node(site).code.clone(), plain)
+            })),
+            Operator::CallIndirect { type_index, .. }
+            | Operator::ReturnCallIndirect { type_index, .. } => {
                 let fits = |&callee: &usize| bench.draft.functions[callee].ty == type_index;
                 let callees = (0..bench.draft.functions.len()).filter(fits);
                 edits.extend(callees.take(4).map(|callee| {
                     edit(move |bench, patch| {
                         let function_index = bench.draft.function_index(callee);
-                        without_index(bench, patch, site, Operator::Call { function_index })
+                        let direct = match bench.operator(site) {
+                            Operator::CallIndirect { .. } => Operator::Call { function_index },
+                            _ => Operator::ReturnCall { function_index },
+                        };
+                        without_index(bench, patch, site, direct)
                     })
                 }));
             }

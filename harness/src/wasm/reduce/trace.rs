@@ -23,7 +23,7 @@ pub struct Event {
     /// How many operands are on its function's stack.
     pub height: u32,
     /// The topmost of them first.
-    pub top: [u64; 3],
+    pub top: [u128; 3],
 }
 
 pub struct Trace<'a> {
@@ -33,14 +33,14 @@ pub struct Trace<'a> {
     /// The first event of each step, and then the number of events.
     step_starts: Vec<usize>,
     /// The first event of each call, with its arguments.
-    entries: Vec<(usize, Vec<u64>)>,
+    entries: Vec<(usize, Vec<u128>)>,
 }
 
 /// The part of one call that an instruction depends on.
 pub struct Slice {
     pub step: usize,
     pub function: usize,
-    pub args: Vec<u64>,
+    pub args: Vec<u128>,
     /// The outermost statements concerned, in the function's code and in order.
     pub statements: Vec<Range<usize>>,
     /// What they ran, in order, after the caller's code for the arguments.
@@ -76,9 +76,14 @@ impl Tracer for Trace<'_> {
             .events
             .get(self.step_starts[self.step_starts.len() - 1]..);
         let previous = in_step.and_then(<[_]>::last);
-        if visit.position == 0 && previous.is_none_or(|event| (event.depth as usize) < visit.depth)
-        {
-            let args = visit.frame[..params].iter().map(|arg| arg.bits).collect();
+        let calls = |event: &Event| {
+            (event.depth as usize) < visit.depth || self.instr(event).is_tail_call()
+        };
+        if visit.position == 0 && previous.is_none_or(calls) {
+            let args = visit.frame[..params]
+                .iter()
+                .map(|arg| arg.all_bits().0)
+                .collect();
             self.entries.push((self.events.len(), args));
         }
         self.events.push(Event {
@@ -89,7 +94,7 @@ impl Tracer for Trace<'_> {
             top: [1, 2, 3].map(|depth| {
                 stack
                     .get(stack.len().wrapping_sub(depth))
-                    .map_or(0, |word| word.bits)
+                    .map_or(0, |word| word.all_bits().0)
             }),
         });
     }
@@ -139,7 +144,7 @@ impl<'a> Trace<'a> {
     }
 
     /// Each function that was called, in one step or in any, with its arguments.
-    pub fn calls(&self, step: Option<usize>) -> impl Iterator<Item = (usize, &[u64])> {
+    pub fn calls(&self, step: Option<usize>) -> impl Iterator<Item = (usize, &[u128])> {
         let span = step
             .map(|step| self.span(step))
             .filter(|span| !span.is_empty());
@@ -152,11 +157,20 @@ impl<'a> Trace<'a> {
 
     /// The bytes of memory that an event reads, and those that it writes.
     pub fn accesses(&self, event: &Event) -> [Range<u64>; 2] {
-        let [top, second, third] = event.top;
+        let [top, second, third] = event.top.map(|operand| operand as u64);
         let run = |start: u64, bytes: u64| start..start + bytes;
         match self.instr(event) {
             Instr::Load(op, arg) => [run(top + u64::from(arg.offset), op.bytes().into()), 0..0],
             Instr::Store(op, arg) => [0..0, run(second + u64::from(arg.offset), op.bytes().into())],
+            Instr::VectorAccess(op, arg, _) => {
+                let base = if op.takes_vector() { second } else { top };
+                let bytes = run(base + u64::from(arg.offset), op.bytes().into());
+                if op.is_store() {
+                    [0..0, bytes]
+                } else {
+                    [bytes, 0..0]
+                }
+            }
             Instr::MemoryCopy => [run(second, top), run(third, top)],
             Instr::MemoryFill | Instr::MemoryInit(_) => [0..0, run(third, top)],
             _ => [0..0, 0..0],
@@ -203,7 +217,7 @@ impl<'a> Trace<'a> {
                 span.filter(|&event| {
                     is(
                         event,
-                        &|instr| matches!(instr, Instr::Call(f) if f.index() < imports),
+                        &|instr| matches!(instr, Instr::Call(f) | Instr::ReturnCall(f) if f.index() < imports),
                     )
                 })
                 .nth(position)
@@ -304,7 +318,10 @@ impl<'a> Trace<'a> {
                 Some(Cell::Global(global.0))
             }
             (Instr::TableCopy { .. }, _)
-            | (Instr::TableGet(_) | Instr::CallIndirect(..), false)
+            | (
+                Instr::TableGet(_) | Instr::CallIndirect(..) | Instr::ReturnCallIndirect(..),
+                false,
+            )
             | (Instr::TableSet(_) | Instr::TableFill(_) | Instr::TableInit(..), true) => {
                 Some(Cell::Tables)
             }

@@ -43,7 +43,7 @@ pub struct Evidence<'a> {
     /// The code that the failure came from, if it can be pinned down.
     pub slice: Option<Slice>,
     /// By function and position: a value that was on top of the stack on getting there.
-    values: HashMap<(u32, u32), u64>,
+    values: HashMap<(u32, u32), u128>,
 }
 
 impl<'a> Workbench<'a> {

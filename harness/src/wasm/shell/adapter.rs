@@ -1,13 +1,14 @@
 //! Small modules that carry values across the JavaScript boundary without loss.
 //!
 //! JavaScript would change the bits of a NaN, and old engines pass no `i64` at all. So numbers
-//! travel in a memory of the driver's, the n-th of a list in its n-th eight bytes, and only
+//! travel in a memory of the driver's, the n-th of a list in its n-th sixteen bytes, and only
 //! references are passed as such. Each adapter imports that memory and one more thing, and exports
 //! one function.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use std::collections::HashMap;
 use std::sync::Arc;
+use tierdiff_languages::wasm::VectorAccess::{V128Load, V128Store};
 use tierdiff_languages::wasm::{Binary, Export, FuncIdx, FuncType, Function, GlobalIdx};
 use tierdiff_languages::wasm::{GlobalType, Import, ImportType, Instr, Item, Limits, LoadOp};
 use tierdiff_languages::wasm::{LocalIdx, MemArg, Module, StoreOp, TypeIdx, ValType};
@@ -96,16 +97,19 @@ fn returning(
 }
 
 fn slot(position: usize) -> Instr {
-    Instr::i32_const(8 * position as u32)
+    Instr::i32_const(16 * position as u32)
 }
 
-fn accesses(ty: ValType) -> Option<(LoadOp, StoreOp)> {
+/// The load and the store of a type that has them.
+fn accesses(ty: ValType) -> Option<[Instr; 2]> {
+    let arg = MemArg::default();
     match ty {
-        ValType::I32 => Some((LoadOp::I32Load, StoreOp::I32Store)),
-        ValType::I64 => Some((LoadOp::I64Load, StoreOp::I64Store)),
-        ValType::F32 => Some((LoadOp::F32Load, StoreOp::F32Store)),
-        ValType::F64 => Some((LoadOp::F64Load, StoreOp::F64Store)),
         ValType::FuncRef | ValType::ExternRef => None,
+        ValType::V128 => Some([V128Load, V128Store].map(|op| Instr::VectorAccess(op, arg, 0))),
+        _ => Some([
+            Instr::Load(LoadOp::whole(ty), arg),
+            Instr::Store(StoreOp::whole(ty), arg),
+        ]),
     }
 }
 
@@ -115,7 +119,7 @@ fn load(types: &[ValType]) -> Vec<Instr> {
     let mut code = Vec::new();
     for (position, &ty) in types.iter().enumerate() {
         match accesses(ty) {
-            Some((load, _)) => code.extend([slot(position), Instr::Load(load, MemArg::default())]),
+            Some([load, _]) => code.extend([slot(position), load]),
             None => code.extend(parameters.next()),
         }
     }
@@ -128,9 +132,7 @@ fn store(types: &[ValType], first: usize) -> Vec<Instr> {
     for (position, &ty) in types.iter().enumerate() {
         let get = Instr::LocalGet(LocalIdx((first + position) as u32));
         match accesses(ty) {
-            Some((_, op)) => {
-                code.extend([slot(position), get, Instr::Store(op, MemArg::default())])
-            }
+            Some([_, store]) => code.extend([slot(position), get, store]),
             None => code.push(get),
         }
     }

@@ -170,11 +170,11 @@ fn comparison(action: &str, event: &Event, place: Place) -> (String, String) {
             _ => masked(format!("{action}[{position}]"), values[position]),
         },
         (Outcome::Memory(image), Place::Word(address)) => {
-            let word = Value {
-                ty: ValType::I64,
-                bits: image.word(address),
-                open: image.open_in_word(address),
-            };
+            let word = Value::with_open(
+                ValType::I64,
+                image.word(address),
+                image.open_in_word(address),
+            );
             masked(
                 format!("new DataView({action}).getBigInt64({address}, true)"),
                 word,
@@ -209,7 +209,7 @@ fn host_call(call: Option<&HostCall>) -> String {
 
 /// Leaves out of a comparison the bits of an integer that may be anything.
 fn masked(actual: String, expected: Value) -> (String, String) {
-    let Value { ty, bits, open } = expected;
+    let Value { ty, bits, open, .. } = expected;
     if ty == ValType::FuncRef {
         return (format!("{actual} !== null"), (bits != 0).to_string());
     }
@@ -227,6 +227,8 @@ fn literal(Value { ty, bits, .. }: Value) -> String {
         ValType::I64 => format!("{}n", bits as i64),
         ValType::F32 => float(f32::from_bits(bits as u32).into()),
         ValType::F64 => float(f64::from_bits(bits)),
+        // JavaScript has no such value, and the script that needs one shows no failure.
+        ValType::V128 => "undefined".into(),
         _ if bits == 0 => "null".into(),
         ValType::FuncRef => "true".into(),
         ValType::ExternRef => (bits - 1).to_string(),

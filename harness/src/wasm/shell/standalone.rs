@@ -10,7 +10,7 @@ use anyhow::Result;
 use tierdiff_languages::observation::{Event, Observation, Outcome, Place};
 use tierdiff_languages::wasm::{Binary, Call, Export, FuncIdx, FuncType, Function, Import};
 use tierdiff_languages::wasm::{ImportType, InstanceIdx, Instr, Item, Link, LocalIdx, Module};
-use tierdiff_languages::wasm::{NumOp, Script, Step, TypeIdx, ValType, Value};
+use tierdiff_languages::wasm::{NumOp, Script, Step, TypeIdx, ValType, Value, VectorOp};
 use tierdiff_oracles::wasm::Machine;
 
 /// Steps, each with what it must show.
@@ -27,6 +27,8 @@ pub fn of(failure: &Failure<'_, Wasm>, engine: &Installed) -> Result<Option<Stan
     steps.truncate(difference.map_or(usize::MAX, |difference| difference.step + 1));
     let place = difference.map(|difference| difference.place);
 
+    let places = places_among_integers(steps.last(), place);
+
     let tier = &engine.record.tiers[failure.judgement.tier.0];
     let record = &engine.record;
     let title = format!("{} {}, tier {}", record.name, record.version, tier.name);
@@ -36,10 +38,12 @@ pub fn of(failure: &Failure<'_, Wasm>, engine: &Installed) -> Result<Option<Stan
         ((Step::Call(last), _), Place::Result(_)) => through_integers(steps, &last),
         _ => None,
     });
-    for steps in forms().chain(exact).filter_map(without_nan_arguments) {
-        let file = ("bug.js", javascript::write(&title, &steps, place)?);
-        if let Some(found) = failure.shortest_command(tier, &engine.offline, file, COMPLAINT)? {
-            return Ok(Some(found));
+    for steps in forms().chain(exact).filter_map(within_javascript) {
+        for &place in &places {
+            let file = ("bug.js", javascript::write(&title, &steps, place)?);
+            if let Some(found) = failure.shortest_command(tier, &engine.offline, file, COMPLAINT)? {
+                return Ok(Some(found));
+            }
         }
     }
     Ok(None)
@@ -59,20 +63,38 @@ fn without_warm_up(steps: &Steps, fuel: u64) -> Option<Steps> {
     (kept.len() < steps.len() && seen == Observation { events }).then_some(kept)
 }
 
-/// JavaScript would change a NaN's bits, and then even a correct engine might seem wrong.
-fn without_nan_arguments(mut steps: Steps) -> Option<Steps> {
-    let passes_nan = |(step, _): &(Step, _)| match step {
-        Step::Call(call) if call.args.iter().copied().any(is_nan) => Some(call.clone()),
+/// Where a result is once each vector has become two integers. Either of those may be wrong.
+fn places_among_integers(last: Option<&(Step, Event)>, place: Option<Place>) -> Vec<Option<Place>> {
+    let (Some((Step::Call(call), _)), Some(Place::Result(position))) = (last, place) else {
+        return vec![place];
+    };
+    let count = |end: usize| integer_types(&call.results[..end]).len();
+    (count(position)..count(position + 1))
+        .map(|it| Some(Place::Result(it)))
+        .collect()
+}
+
+/// JavaScript has no vectors. It would also change a NaN's bits, and then even a correct engine
+/// might seem wrong.
+fn within_javascript(mut steps: Steps) -> Option<Steps> {
+    let is_beyond = |call: &Call| {
+        call.args
+            .iter()
+            .any(|&it| is_nan(it) || it.ty == ValType::V128)
+            || call.results.contains(&ValType::V128)
+    };
+    let needs_wrapper = |(step, _): &(Step, _)| match step {
+        Step::Call(call) if is_beyond(call) => Some(call.clone()),
         _ => None,
     };
-    while let Some(call) = steps.iter().find_map(passes_nan) {
+    while let Some(call) = steps.iter().find_map(needs_wrapper) {
         steps = through_integers(steps, &call)?;
     }
     Some(steps)
 }
 
-/// With each call of one function going through another that has integers for its floats, as
-/// JavaScript cannot tell one NaN from the next. `None` if a module is instantiated after this call.
+/// With each call of one function going through another that has integers for its floats and
+/// vectors. `None` if a module is instantiated after this call.
 fn through_integers(mut steps: Steps, call: &Call) -> Option<Steps> {
     let params = call.args.iter().map(|argument| argument.ty).collect();
     let results = call.results.clone();
@@ -90,20 +112,20 @@ fn through_integers(mut steps: Steps, call: &Call) -> Option<Steps> {
     if steps[..after].iter().any(is_the_call) {
         return None;
     }
-    let retype = |value: &mut Value| value.ty = integer(value.ty);
     for (step, event) in &mut steps[after..] {
         if let Step::Call(Call {
             instance: of,
             export,
             args,
+            results,
             ..
         }) = step
             && (*of, &*export) == (call.instance, &call.export)
         {
             (*of, *export) = (instance, WRAPPER.into());
-            args.iter_mut().for_each(retype);
+            (*args, *results) = (integers(args), integer_types(results));
             if let Outcome::Values(values) = &mut event.outcome {
-                values.iter_mut().for_each(retype);
+                *values = integers(values);
             }
         }
     }
@@ -113,45 +135,71 @@ fn through_integers(mut steps: Steps, call: &Call) -> Option<Steps> {
 
 const WRAPPER: &str = "bits";
 
-fn integer(ty: ValType) -> ValType {
-    match ty {
-        ValType::F32 => ValType::I32,
-        ValType::F64 => ValType::I64,
-        other => other,
-    }
+/// The same bits, as JavaScript can have them.
+fn integers(values: &[Value]) -> Vec<Value> {
+    let each = values.iter().map(|&value| {
+        let Value {
+            ty,
+            bits,
+            open,
+            high,
+        } = value;
+        match ty {
+            ValType::F32 => vec![Value::with_open(ValType::I32, bits, open)],
+            ValType::F64 => vec![Value::with_open(ValType::I64, bits, open)],
+            ValType::V128 => vec![
+                Value::with_open(ValType::I64, bits, open),
+                Value::with_open(ValType::I64, high.bits, high.open),
+            ],
+            _ => vec![value],
+        }
+    });
+    each.flatten().collect()
+}
+
+fn integer_types(types: &[ValType]) -> Vec<ValType> {
+    let zeros = Vec::from_iter(types.iter().map(|&ty| Value::zero(ty)));
+    integers(&zeros).iter().map(|value| value.ty).collect()
 }
 
 fn integer_wrapper(inner: FuncType) -> Module {
-    // Each local from `first` on, with one of these two operators after it if it is a float.
-    let push = |types: &[ValType], first: usize, [narrow, wide]: [NumOp; 2]| {
-        let each = types.iter().zip(first as u32..).flat_map(|(ty, local)| {
-            let convert = ty
-                .is_float()
-                .then(|| if ty.bits() == 32 { narrow } else { wide });
-            std::iter::once(Instr::LocalGet(LocalIdx(local))).chain(convert.map(Instr::Num))
-        });
-        each.collect::<Vec<_>>()
-    };
+    use {Instr::*, NumOp::*, VectorOp::*};
     let FuncType { params, results } = &inner;
-    let mut body = push(
-        params,
-        0,
-        [NumOp::F32ReinterpretI32, NumOp::F64ReinterpretI64],
-    );
-    body.push(Instr::Call(FuncIdx(0)));
-    let locals = (params.len()..params.len() + results.len()).rev();
-    body.extend(locals.map(|local| Instr::LocalSet(LocalIdx(local as u32))));
-    body.extend(push(
-        results,
-        params.len(),
-        [NumOp::I32ReinterpretF32, NumOp::I64ReinterpretF64],
-    ));
-    body.push(Instr::End);
-    let integers = |types: &[ValType]| types.iter().copied().map(integer).collect();
     let outer = FuncType {
-        params: integers(params),
-        results: integers(results),
+        params: integer_types(params),
+        results: integer_types(results),
     };
+    let (mut body, mut locals) = (Vec::new(), (0..).map(LocalIdx));
+    for ty in params {
+        body.extend(locals.next().map(LocalGet));
+        match ty {
+            ValType::F32 => body.push(Num(F32ReinterpretI32)),
+            ValType::F64 => body.push(Num(F64ReinterpretI64)),
+            ValType::V128 => {
+                body.push(Vector(I64x2Splat, 0));
+                body.extend(locals.next().map(LocalGet));
+                body.push(Vector(I64x2ReplaceLane, 1));
+            }
+            _ => {}
+        }
+    }
+    body.push(Call(FuncIdx(0)));
+    let held = Vec::from_iter(results.iter().zip(locals));
+    body.extend(held.iter().rev().map(|&(_, local)| LocalSet(local)));
+    for (ty, local) in held {
+        body.push(LocalGet(local));
+        match ty {
+            ValType::F32 => body.push(Num(I32ReinterpretF32)),
+            ValType::F64 => body.push(Num(I64ReinterpretF64)),
+            ValType::V128 => body.extend([
+                Vector(I64x2ExtractLane, 0),
+                LocalGet(local),
+                Vector(I64x2ExtractLane, 1),
+            ]),
+            _ => {}
+        }
+    }
+    body.push(End);
     Module {
         imports: vec![Import {
             module: "inner".into(),

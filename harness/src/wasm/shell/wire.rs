@@ -11,11 +11,11 @@ use std::sync::Arc;
 use tierdiff_languages::observation::{Doubt, Event, HostCall, MAX_HOST_CALLS, MemoryImage};
 use tierdiff_languages::observation::{Observation, Outcome};
 use tierdiff_languages::wasm::{Binary, Call, FuncType, GlobalType, Link, Script, Step};
-use tierdiff_languages::wasm::{ValType, Value};
+use tierdiff_languages::wasm::{LaneType, ValType, Value};
 use wasmparser::{Import, TypeRef};
 
-/// The low and the high half of a value's bits.
-type Halves = [u32; 2];
+/// A value's bits, the lowest 32 first.
+type Quarters = [u32; 4];
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -40,7 +40,7 @@ enum WireStep<'a> {
         /// `None` if JavaScript can make the call itself.
         adapter: Option<Arc<str>>,
         params: String,
-        args: Vec<Halves>,
+        args: Vec<Quarters>,
         results: String,
         /// Whether the tier that runs the call is to be checked.
         checked: bool,
@@ -73,13 +73,9 @@ enum WireLink<'a> {
     },
 }
 
-/// A letter for each type: `r` for a reference, `w` for a wide number and `n` for a narrow one.
+/// A letter for each type: `r` for a reference, and `n` for a number or a vector.
 fn letters(types: &[ValType]) -> String {
-    let letter = |ty: &ValType| match ty.bits() {
-        _ if ty.is_ref() => 'r',
-        64 => 'w',
-        _ => 'n',
-    };
+    let letter = |ty: &ValType| if ty.is_ref() { 'r' } else { 'n' };
     types.iter().map(letter).collect()
 }
 
@@ -163,12 +159,12 @@ fn call<'a>(call: &'a Call, checked: bool, adapters: &mut Adapters) -> WireStep<
         .iter()
         .chain(&call.results)
         .all(|&ty| ty == ValType::I32);
-    let halves = |value: &Value| [value.bits as u32, (value.bits >> 32) as u32];
+    let quarters = |value: &Value| [0, 32, 64, 96].map(|at| (value.all_bits().0 >> at) as u32);
     WireStep::Call {
         instance: call.instance.0,
         name: &call.export,
         params: letters(&params),
-        args: call.args.iter().map(halves).collect(),
+        args: call.args.iter().map(quarters).collect(),
         results: letters(&call.results),
         checked,
         adapter: (!direct).then(|| {
@@ -191,14 +187,14 @@ pub enum Answer {
 #[derive(Deserialize)]
 pub struct WireEvent {
     /// Each host call, as its link's id and its arguments.
-    log: Vec<(usize, Vec<Halves>)>,
+    log: Vec<(usize, Vec<Quarters>)>,
     outcome: WireOutcome,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 enum WireOutcome {
-    Values(Vec<Halves>),
+    Values(Vec<Quarters>),
     /// The size, and each run that is not zero as its address and its bytes in base 64.
     Memory(u64, Vec<(u64, String)>),
     Trap,
@@ -243,15 +239,16 @@ impl Answer {
     }
 }
 
-fn values(types: &[ValType], halves: &[Halves]) -> Vec<Value> {
-    let value =
-        |(&ty, &[low, high]): (_, &Halves)| Value::new(ty, u64::from(high) << 32 | u64::from(low));
-    types.iter().zip(halves).map(value).collect()
+fn values(types: &[ValType], quarters: &[Quarters]) -> Vec<Value> {
+    let value = |(&ty, quarters): (_, &Quarters)| {
+        Value::of_bits(ty, LaneType::I32.pack(quarters.map(u64::from)))
+    };
+    types.iter().zip(quarters).map(value).collect()
 }
 
 impl WireEvent {
     fn event(self, step: &Step, links: &[&Link]) -> Option<Event> {
-        let host_call = |(id, arguments): &(usize, Vec<Halves>)| match links.get(*id)? {
+        let host_call = |(id, arguments): &(usize, Vec<Quarters>)| match links.get(*id)? {
             Link::Logger { name, ty } => Some(HostCall {
                 name: name.clone(),
                 args: values(&ty.params, arguments),
@@ -264,7 +261,7 @@ impl WireEvent {
             _ => &[],
         };
         let outcome = match self.outcome {
-            WireOutcome::Values(halves) => Outcome::Values(values(types, &halves)),
+            WireOutcome::Values(quarters) => Outcome::Values(values(types, &quarters)),
             WireOutcome::Memory(size, runs) => {
                 let decode = |(at, text)| Some((at, BASE64_STANDARD.decode(text).ok()?));
                 let runs: Vec<(u64, _)> = runs.into_iter().map(decode).collect::<Option<_>>()?;

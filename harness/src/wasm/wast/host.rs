@@ -141,9 +141,9 @@ fn word(value: &Value) -> Option<u64> {
     let bits = if value.ty.is_ref() {
         (value.bits == 0).into()
     } else {
-        value.bits
+        value.bits.wrapping_sub(value.high.bits)
     };
-    (value.open == 0).then_some(bits)
+    (value.all_bits().1 == 0).then_some(bits)
 }
 
 /// [`word`] of a parameter.
@@ -152,6 +152,9 @@ fn word_text(ty: ValType, parameter: usize) -> String {
     match ty {
         ValType::I32 => format!("(i64.extend_i32_u {get})"),
         ValType::I64 => get,
+        ValType::V128 => {
+            format!("(i64.sub (i64x2.extract_lane 0 {get}) (i64x2.extract_lane 1 {get}))")
+        }
         ValType::F32 => format!("(i64.extend_i32_u (i32.reinterpret_f32 {get}))"),
         ValType::F64 => format!("(i64.reinterpret_f64 {get})"),
         ValType::FuncRef | ValType::ExternRef => format!("(i64.extend_i32_u (ref.is_null {get}))"),

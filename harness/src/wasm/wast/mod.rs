@@ -10,7 +10,9 @@ use anyhow::Result;
 use host::Hosts;
 use std::fmt::Write;
 use tierdiff_languages::observation::{Doubt, Event, Observation, Outcome};
-use tierdiff_languages::wasm::{Binary, FloatFormat, InstanceIdx, Script, Step, ValType, Value};
+use tierdiff_languages::wasm::{
+    Binary, FloatFormat, InstanceIdx, LaneType, Script, Step, ValType, Value,
+};
 
 /// A script as a readable `.wast` file that asserts an observation of it.
 ///
@@ -161,8 +163,23 @@ fn assertion(outcome: &Outcome) -> Option<(&'static str, String)> {
 
 /// The narrowest pattern that lets through every value of a set.
 fn pattern(value: Value) -> Option<String> {
-    if value.open == 0 {
+    let (bits, open) = value.all_bits();
+    if open == 0 {
         return Some(value.literal().to_string());
+    }
+    if value.ty == ValType::V128 {
+        return [LaneType::F32, LaneType::F64].into_iter().find_map(|ty| {
+            let lanes = (0..ty.count()).map(|at| {
+                let lane = pattern(Value::with_open(
+                    ty.scalar(),
+                    ty.lane(bits, at),
+                    ty.lane(open, at),
+                ))?;
+                Some(lane.split_once(' ')?.1.to_owned())
+            });
+            let lanes = lanes.collect::<Option<Vec<_>>>()?.join(" ");
+            Some(format!("v128.const {}x{} {lanes}", ty.scalar(), ty.count()))
+        });
     }
     let ty @ (ValType::F32 | ValType::F64) = value.ty else {
         return None;
@@ -172,10 +189,8 @@ fn pattern(value: Value) -> Option<String> {
         ("canonical", format.sign),
         ("arithmetic", format.sign | (format.quiet - 1)),
     ];
-    let bits = format.canonical_nan();
-    let (kind, _) = nans
-        .iter()
-        .find(|&&(_, open)| Value { ty, bits, open }.permits(value))?;
+    let permits = |open| Value::with_open(ty, format.canonical_nan(), open).permits(value);
+    let (kind, _) = nans.iter().find(|&&(_, open)| permits(open))?;
     Some(format!("{ty}.const nan:{kind}"))
 }
 

@@ -53,3 +53,13 @@ fn a_bug_of_yarr_ends_in_a_line_that_jsc_fails() {
     let succeeds = |line| sandbox.shell(line).output().unwrap().status.success();
     assert!(!succeeds("jsc small.js") && succeeds("jsc --useRegExpJIT=0 small.js"));
 }
+
+#[test]
+#[ignore = "needs node"]
+fn an_engine_makes_no_search_that_the_case_lacks() {
+    // It takes minutes to fail on the empty subject, and matches this one at once.
+    let line = one_line(r"/(?:(([^a]*|){2})\1(^|c)*){24}a/", "a", r#"[0,"a","","",null]"#);
+    let sandbox = Sandbox::new();
+    sandbox.write("slow.js", line);
+    sandbox.run("run slow.js --engine node").prints("agree");
+}

@@ -16,7 +16,7 @@ pub(super) enum Argument {
 }
 
 #[rustfmt::skip]
-const GPRS: [[Register; 16]; 4] = [
+pub(crate) const GPRS: [[Register; 16]; 4] = [
     [AL, CL, DL, BL, SPL, BPL, SIL, DIL, R8L, R9L, R10L, R11L, R12L, R13L, R14L, R15L],
     [AX, CX, DX, BX, SP, BP, SI, DI, R8W, R9W, R10W, R11W, R12W, R13W, R14W, R15W],
     [EAX, ECX, EDX, EBX, ESP, EBP, ESI, EDI, R8D, R9D, R10D, R11D, R12D, R13D, R14D, R15D],

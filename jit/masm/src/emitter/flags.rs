@@ -57,7 +57,7 @@ impl Flag {
 
 /// How to read a predicate's answer from the flags. Float equality needs two of them.
 #[derive(Clone, Copy)]
-enum Answer {
+pub(super) enum Answer {
     One(Flag),
     Both(Flag, Flag),
     Either(Flag, Flag),
@@ -95,7 +95,19 @@ const COMPARE_FLOATS: Encodings = encodings(
 );
 
 impl Emitter {
-    fn evaluate(&mut self, predicate: &Predicate) -> Answer {
+    pub(super) fn evaluate(&mut self, predicate: &Predicate) -> Answer {
+        use FloatCondition::{Equal, NotEqual, Ordered, Unordered};
+        self.is_symmetric = matches!(
+            predicate,
+            Predicate::Compare(_, Condition::Equal | Condition::NotEqual, ..)
+                | Predicate::Float(_, Equal | NotEqual | Ordered | Unordered, ..)
+        );
+        let answer = self.set_flags(predicate);
+        self.is_symmetric = false;
+        answer
+    }
+
+    fn set_flags(&mut self, predicate: &Predicate) -> Answer {
         match *predicate {
             Predicate::Compare(size, condition, lhs @ Operand::Imm(_), rhs) => {
                 self.compare(size, rhs, lhs);
@@ -199,12 +211,7 @@ impl Emitter {
         }
     }
 
-    pub(super) fn compare_floats(
-        &mut self,
-        precision: Precision,
-        lhs: FloatOperand,
-        rhs: FloatOperand,
-    ) {
+    fn compare_floats(&mut self, precision: Precision, lhs: FloatOperand, rhs: FloatOperand) {
         let spare = if matches!(rhs, FloatOperand::Imm(_)) {
             FLOAT_HELD
         } else {

@@ -219,7 +219,12 @@ impl Emitter {
         let lhs = self.in_float_register(precision, lhs, FLOAT_HELD);
         let rhs = self.in_float_register(precision, rhs, FLOAT_SCRATCH);
         let (unequal, nan, done) = (self.label(), self.label(), self.label());
-        self.compare_floats(precision, lhs.into(), rhs.into());
+        self.evaluate(&Predicate::Float(
+            precision,
+            FloatCondition::Equal,
+            lhs.into(),
+            rhs.into(),
+        ));
         self.jump_if(Flag::NOT_EQUAL, unequal);
         self.jump_if(Flag::PARITY, nan);
         self.commute(merge_signs, precision, dst, lhs, rhs);

@@ -20,10 +20,12 @@ use std::panic::Location;
 use iced_x86::{Code, Instruction};
 
 use self::arguments::Argument;
+pub(crate) use self::arguments::GPRS;
 use crate::encoding::Encoding;
 use crate::fault::Fault;
 use crate::layout::{Label, Layout, Position};
-use crate::settings::{CpuFeatures, Settings};
+use crate::mutation::Emitted;
+use crate::settings::{CpuFeatures, Instruments, Settings};
 use crate::site::Origins;
 
 pub(crate) struct JumpTable {
@@ -37,6 +39,10 @@ pub(crate) struct JumpTable {
 pub(crate) struct Emitter {
     pub features: CpuFeatures,
     pub fault: Option<Fault>,
+    /// `None` unless there are some.
+    instruments: Option<Instruments>,
+    /// Whether the comparison that is being emitted asks only about equality.
+    is_symmetric: bool,
     pub origins: Origins,
     pub layout: Layout,
     pub tables: Vec<JumpTable>,
@@ -51,9 +57,11 @@ pub(crate) struct Emitter {
 
 impl Emitter {
     pub fn new(settings: &Settings) -> Self {
-        Self {
-            features: settings.features.on_host(),
-            fault: settings.fault,
+        let mut emitter = Self {
+            features: CpuFeatures::NONE,
+            fault: None,
+            instruments: None,
+            is_symmetric: false,
             origins: Origins::default(),
             layout: Layout::default(),
             tables: Vec::new(),
@@ -62,7 +70,16 @@ impl Emitter {
             linked: Vec::new(),
             plain: Vec::new(),
             encoding: Encoding::new(),
-        }
+        };
+        emitter.configure(settings);
+        emitter
+    }
+
+    pub fn configure(&mut self, settings: &Settings) {
+        let Instruments { mutants, trace } = &settings.instruments;
+        (self.features, self.fault) = (settings.features.on_host(), settings.fault);
+        self.instruments =
+            (!mutants.is_empty() || trace.is_some()).then(|| settings.instruments.clone());
     }
 
     pub fn clear(&mut self) {
@@ -109,11 +126,50 @@ impl Emitter {
     #[track_caller]
     #[inline(always)]
     fn emit(&mut self, instruction: &Instruction, target: Option<Label>) {
-        self.origins
-            .add_instruction(self.here(), Location::caller());
+        match self.instruments {
+            None => self.encode(instruction, target, Location::caller()),
+            Some(_) => self.encode_instrumented(instruction, target, Location::caller()),
+        }
+    }
+
+    #[inline(always)]
+    fn encode(
+        &mut self,
+        instruction: &Instruction,
+        target: Option<Label>,
+        chooser: &'static Location<'static>,
+    ) {
+        self.origins.add_instruction(self.here(), chooser);
         match target {
             Some(target) => self.defer(instruction, target),
             None => self.encoding.append(instruction, &mut self.plain),
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn encode_instrumented(
+        &mut self,
+        instruction: &Instruction,
+        target: Option<Label>,
+        chooser: &'static Location<'static>,
+    ) {
+        let Some((instruments, (caller, call))) =
+            self.instruments.as_ref().zip(self.origins.current_call())
+        else {
+            return self.encode(instruction, target, chooser);
+        };
+        let emitted = Emitted {
+            caller,
+            call,
+            instruction,
+            is_symmetric: self.is_symmetric,
+        };
+        if let Some(trace) = &instruments.trace {
+            self.plain.extend(trace.mark(&emitted));
+        }
+        if let Some(instruction) = emitted.mutated(&instruments.mutants) {
+            self.encode(&instruction, target, chooser);
         }
     }
 }

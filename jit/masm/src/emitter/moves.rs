@@ -58,9 +58,12 @@ impl Emitter {
 
     pub fn mov_relocatable(&mut self, dst: Gpr, pointer: u64) {
         self.mov_all_bits(dst, pointer);
-        let mut immediate = self.here();
-        immediate.bytes -= size_of::<u64>() as u32;
-        self.relocations.push(immediate);
+        // A mutant may have left no pointer to rewrite.
+        if self.plain.ends_with(&pointer.to_le_bytes()) {
+            let mut immediate = self.here();
+            immediate.bytes -= size_of::<u64>() as u32;
+            self.relocations.push(immediate);
+        }
     }
 
     /// The operand as a register or memory argument. A constant is put in `spare`.

@@ -55,6 +55,7 @@ pub const fn mir_type(ty: ValType) -> Type {
         ValType::F32 => Type::F32,
         ValType::F64 => Type::F64,
         ValType::I64 | ValType::FuncRef | ValType::ExternRef => Type::I64,
+        ValType::V128 => panic!("a module with vectors is refused"),
     }
 }
 

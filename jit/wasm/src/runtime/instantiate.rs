@@ -110,6 +110,7 @@ impl Objects {
     fn evaluate(&self, expression: ConstExpr, instance: &Instance) -> u64 {
         match expression {
             ConstExpr::Const(_, bits) => bits,
+            ConstExpr::Vector(_) => unreachable!("a module with vectors is refused"),
             ConstExpr::GlobalGet(global) => self.globals[instance.globals[global.index()].index()]
                 .cell()
                 .get(),

@@ -98,6 +98,10 @@ impl Runtime {
 }
 
 impl Store for Runtime {
+    fn refusal(&self, module: &Module) -> Option<&'static str> {
+        (!module.is_scalar()).then_some(crate::NOT_SCALAR)
+    }
+
     fn add_logger(&mut self, name: &str, ty: &FuncType) -> FuncAddr {
         let code = Code {
             entry: self.gateway.stubs.logger,

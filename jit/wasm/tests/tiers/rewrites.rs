@@ -151,7 +151,7 @@ fn generated_cases_keep_their_results_under_varied_settings() {
         for number in 0..30 {
             let module = generate(
                 &mut Unstructured::new(&choices(1, number)),
-                &Options::default(),
+                &Options::SCALAR,
             );
             let mut settings = Settings::varied(number, None);
             settings.optimizer.verify = true;

@@ -4,7 +4,7 @@ function check(source, flags, searches, probe) {
   var r = null;
   try { r = new RegExp(source, flags); } catch (error) { if (error.name !== "SyntaxError") throw error; }
   // Whatever its flags say, SpiderMonkey interprets a pattern's first search.
-  if (r) r.exec("");
+  if (r && searches.length) result(r, ...searches[0]);
   for (var search of searches) say(++line + ": " + (r ? ascii(JSON.stringify(result(r, ...search))) : "SyntaxError"));
   if (r && probe >= 0 && typeof $tierdiff === "object") $tierdiff.ran[2 * probe + ($tierdiff.inTier(r) === true)] = 1;
 }

@@ -22,6 +22,7 @@ pub(super) fn kinds(ty: ValType) -> (u8, u8) {
         ValType::I64 => (1, 1),
         ValType::F32 => (2, 2),
         ValType::F64 => (3, 3),
+        ValType::V128 => (4, 4),
         ValType::FuncRef => (5, 129),
         ValType::ExternRef => (6, 128),
     }
@@ -45,7 +46,7 @@ impl Library {
     pub(super) unsafe fn write_value(&self, context: Handle, value: Value, words: &mut [u64]) {
         words[0] = kinds(value.ty).0.into();
         if value.ty != ValType::ExternRef || value.bits == 0 {
-            words[1] = value.bits;
+            (words[1], words[2]) = (value.bits, value.high.bits);
             return;
         }
         const NEW: &str = "wasmtime_externref_new";
@@ -75,6 +76,9 @@ impl Library {
         type Boxed = unsafe extern "C" fn(Handle, u64) -> u64;
         type Rooted = unsafe extern "C" fn(Handle, *const u64) -> u64;
         let bits = match (ty, words[1]) {
+            (ValType::V128, low) => {
+                return Value::of_bits(ty, u128::from(words[2]) << 64 | u128::from(low));
+            }
             (ValType::FuncRef, 1..) => Some(1),
             // SAFETY: each arm has its release's signature, and the reference is not null.
             (ValType::ExternRef, pointer @ 1..) => unsafe {
