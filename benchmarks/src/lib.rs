@@ -3,6 +3,7 @@
 #![forbid(unsafe_code)]
 
 pub mod compilers;
+pub mod faults;
 pub mod js;
 pub mod pawn;
 pub mod power;

@@ -92,3 +92,30 @@ fn cases_use_the_whole_subset_and_can_do_without_what_is_modern() {
         assert!(modern.contains(&word), "{word}");
     }
 }
+
+#[test]
+fn a_count_that_sizes_a_string_is_always_masked() {
+    let mut seen = 0;
+    for case in 0..60 {
+        let text = text(&choices(3, case), true);
+        for call in [".repeat(", ".padStart(", ".padEnd("] {
+            for rest in text.split(call).skip(1) {
+                let mut depth = 0;
+                let ends = |character| {
+                    depth +=
+                        i32::from("([{".contains(character)) - i32::from(")]}".contains(character));
+                    depth < 0 || depth == 0 && character == ','
+                };
+                let count = rest.split(ends).next().unwrap();
+                // A shape passes a parameter that has only small or invalid values.
+                let is_plain = !count.contains(' ');
+                assert!(
+                    is_plain || count.ends_with("& 3") || count.ends_with("& 15"),
+                    "{call}{count}"
+                );
+                seen += usize::from(!is_plain);
+            }
+        }
+    }
+    assert!(seen > 10, "{seen}");
+}

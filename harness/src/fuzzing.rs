@@ -15,17 +15,13 @@ use tierdiff_languages::wasm::{Binary, Case};
 use tierdiff_languages::{js, pawn, regex};
 
 /// Runs the case of some choices on every tier of the core, in this process, as a campaign would.
-fn differential<T: Tiers>(
-    tiers: &'static LocalKey<RefCell<Option<T>>>,
-    options: &<T::Language as Language>::Options,
-    choices: &[u8],
-) {
+fn differential<T: Tiers>(tiers: &'static LocalKey<RefCell<Option<T>>>, choices: &[u8]) {
     let check = |tiers: &mut Option<T>| {
         let tiers = match tiers {
             Some(tiers) => tiers,
             none => none.insert(T::start()?),
         };
-        let case = T::Language::generate(choices, options)?;
+        let case = T::Language::generate(choices, &T::Language::core_options())?;
         T::Language::validate(&case)?;
         let trial = T::Language::expect(T::add_warm_up(&case).unwrap_or(case))?;
         anyhow::ensure!(
@@ -57,20 +53,20 @@ fn differential<T: Tiers>(
 }
 
 macro_rules! differential {
-    ($($name:ident: $tiers:ty, $options:expr;)*) => {$(
+    ($($name:ident: $tiers:ty;)*) => {$(
         #[doc = concat!("The core agrees with the oracle on the ", stringify!($name), " case of these choices.")]
         pub fn $name(choices: &[u8]) {
             thread_local!(static TIERS: RefCell<Option<$tiers>> = const { RefCell::new(None) });
-            differential(&TIERS, &$options, choices);
+            differential(&TIERS, choices);
         }
     )*};
 }
 
 differential! {
-    wasm: WasmTiers, tierdiff_generators::wasm::Options::SCALAR;
-    js: JsTiers, Default::default();
-    pawn: PawnTiers, Default::default();
-    regex: RegexTiers, Default::default();
+    wasm: WasmTiers;
+    js: JsTiers;
+    pawn: PawnTiers;
+    regex: RegexTiers;
 }
 
 /// A `.wasm`, `.wat` or `.wast` file is refused, or each tree of it encodes to the same tree.

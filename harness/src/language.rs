@@ -94,6 +94,11 @@ pub trait Language: Sized + Send + Sync + 'static {
     /// A small case that any working tier gets right.
     fn smoke_test() -> Result<Self::Case>;
 
+    /// What the generator may use if its cases are to run on the core.
+    fn core_options() -> Self::Options {
+        Self::Options::default()
+    }
+
     /// Takes out of `options` whatever a working tier turns out to lack, and names each such thing.
     fn narrow(
         options: &mut Self::Options,

@@ -6,10 +6,10 @@ use arbitrary::Unstructured;
 use rand_xoshiro::Xoshiro256PlusPlus;
 use rand_xoshiro::rand_core::{Rng, SeedableRng};
 use std::time::Duration;
-use tierdiff::Setup;
 use tierdiff::pawn::Pawn;
+use tierdiff::{Setup, Tester};
 use tierdiff_generators::{choices, pawn as generators};
-use tierdiff_languages::observation::Observation;
+use tierdiff_languages::observation::{Comparison, Doubt, Observation};
 use tierdiff_languages::pawn::source::{
     self, Expr, FunctionId, Kind, Program, Storage, each_expr, lower,
 };
@@ -147,6 +147,7 @@ fn substitutes(plugin: &mut Plugin, instr: Instr) -> (&'static str, Vec<Instr>) 
 
 fn swap_bytecode(
     mut plugin: Plugin,
+    interpreter: &Tester<Pawn>,
     random: &mut impl Rng,
     power: &mut Power<&'static str, Form>,
 ) -> Result<()> {
@@ -171,7 +172,14 @@ fn swap_bytecode(
         };
         let mut swapped = plugin.clone();
         swapped.functions[function].body[position] = other;
-        power.count(class, [], is_seen(&before, &observe(swapped)?));
+        let mut after = observe(swapped.clone())?;
+        // The oracle gives a wrong address no meaning, but an engine that computed one would go on.
+        if let Comparison::Inconclusive(Doubt::Undefined) = before.compare(&after) {
+            let program = tierdiff::pawn::Program::of(swapped.verify()?.encode());
+            let run = interpreter.run(&program, interpreter.tiers()[0], Duration::from_secs(1))?;
+            after = run.ending.observation().cloned().unwrap_or(after);
+        }
+        power.count(class, [], is_seen(&before, &after));
     }
     Ok(())
 }
@@ -180,12 +188,13 @@ fn swap_bytecode(
 pub fn main(arguments: &Arguments, setup: &Setup) -> Result<()> {
     let mut random = Xoshiro256PlusPlus::seed_from_u64(arguments.seed);
     let (mut source, mut bytecode) = (Power::default(), Power::default());
+    let interpreter = Tester::open(&"core:interp".parse()?, setup)?;
     for case in 0..arguments.cases {
         let choices = choices(arguments.seed, case);
         let program = generators::source::generate(&mut Unstructured::new(&choices));
         swap_source(&program, &mut random, &mut source)?;
         let plugin = generators::bytecode::generate(&mut Unstructured::new(&choices));
-        swap_bytecode(plugin, &mut random, &mut bytecode)?;
+        swap_bytecode(plugin, &interpreter, &mut random, &mut bytecode)?;
     }
     println!("| generator | swaps seen | live operators in a case |\n|---|--:|--:|");
     println!(

@@ -24,7 +24,7 @@ impl Builder<'_, '_> {
                 self.batch(format!("batch{number}"), Self::ordinary_functions);
             }
         }
-        for number in 0..self.choices.pick(&[0, 1, 1, 2]) {
+        for number in 0..self.choices.pick(&[0, 1, 2, 3]) {
             self.batch(format!("trap{number}"), |this| {
                 this.kernels_around(shapes::trap)
             });

@@ -33,12 +33,8 @@ pub(super) struct Arguments {
 }
 
 pub(super) fn main(arguments: Arguments, host: Host) -> Result<u8> {
-    let mut specs = arguments.engines.clone();
-    if specs.is_empty() && cfg!(feature = "core") {
-        specs.push(EngineSpec::named(EngineSpec::CORE));
-    }
     let selection = Selection {
-        specs,
+        specs: arguments.engines.clone(),
         setup: Setup::new(host),
     };
     arguments.lang.generate(&arguments, &selection)?;
@@ -49,7 +45,10 @@ pub(super) fn files<L: Language>(arguments: &Arguments, selection: &Selection) -
     let Arguments {
         count, seed, out, ..
     } = arguments;
-    let options = selection.open::<L>()?.options;
+    let options = match selection.specs.is_empty() {
+        true => L::core_options(),
+        false => selection.open::<L>()?.options,
+    };
     fs::create_dir_all(out).with_context(|| out.display().to_string())?;
     (0..*count).into_par_iter().try_for_each(|number| {
         let mut choices = tierdiff_generators::choices(*seed, number);

@@ -114,7 +114,7 @@ impl<'a, L: Language> Bench<'a, L> {
         let Passage { subject, tier, .. } = *passage;
         let settings = format!("{} mutants={}", passage.settings, mutants.join("+"));
         let usual_limit = passage.cpu * SLOWDOWN + SLACK;
-let (mut limit, mut cpu) = (usual_limit, Duration::ZERO);
+        let (mut limit, mut cpu) = (usual_limit, Duration::ZERO);
         let mut idle = lock(&self.mutators).pop();
         loop {
             let start = || anyhow::Ok((self.core.start_worker()?, 0));
@@ -130,10 +130,10 @@ let (mut limit, mut cpu) = (usual_limit, Duration::ZERO);
                 lock(&self.mutators).push((worker, runs + 1));
             }
             if verdict == Verdict::Timeout && mutants.len() == 1 && limit == usual_limit {
-limit *= SECOND_CHANCE;
-continue;
-}
-// An earlier mutant may have damaged the worker, so a kill takes a new one.
+                limit *= SECOND_CHANCE;
+                continue;
+            }
+            // An earlier mutant may have damaged the worker, so a kill takes a new one.
             if !verdict.is_bad() || runs == 0 || mutants.len() > 1 {
                 return Ok(match verdict {
                     // The clock stopped it, on a machine that was too busy to run it.

@@ -183,7 +183,7 @@ impl Hunt {
             quarry: None,
             only: String::new(),
             cases: 0,
-languages: Vec::new(),
+            languages: Vec::new(),
         }
     }
 
@@ -243,9 +243,14 @@ languages: Vec::new(),
         let mut records = std::mem::take(&mut lock(&self.register).records);
         records.retain(|record| self.is_hunted(record));
         let mut compilers = Vec::from_iter(self.languages.iter().map(|it| format!("jit/{it}/")));
-        let optimizes = self.languages.iter().any(|&it| it != crate::regex::Regex::NAME);
+        let optimizes = self
+            .languages
+            .iter()
+            .any(|&it| it != crate::regex::Regex::NAME);
         compilers.extend(optimizes.then(|| "jit/optimizer/".into()));
-        let counts = |site: &Site| site.file.contains(&self.only) && compilers.iter().any(|it| site.file.starts_with(it));
+        let counts = |site: &Site| {
+            site.file.contains(&self.only) && compilers.iter().any(|it| site.file.starts_with(it))
+        };
         Score::new(records, counts)
     }
 

@@ -90,8 +90,8 @@ pub fn disassemble(case: &Case, tier: &str, setup: &Setup) -> Result<String> {
             listing += &format!(";; module {position}\n");
         }
         let module = binary.module()?;
-ensure!(module.is_scalar(), "{}", tierdiff_jit_wasm::NOT_SCALAR);
-listing += &tierdiff_jit_wasm::disassemble(module, tier, &settings);
+        ensure!(module.is_scalar(), "{}", tierdiff_jit_wasm::NOT_SCALAR);
+        listing += &tierdiff_jit_wasm::disassemble(module, tier, &settings);
     }
     Ok(listing)
 }

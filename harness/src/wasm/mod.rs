@@ -169,6 +169,10 @@ impl Language for Wasm {
         }))
     }
 
+    fn core_options() -> Self::Options {
+        Self::Options::SCALAR
+    }
+
     fn smoke_test() -> Result<Case> {
         narrow::smoke_test()
     }

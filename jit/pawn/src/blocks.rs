@@ -3,7 +3,7 @@
 //! They change only [`TO`], [`FROM`], [`BYTES`], [`SPARE`] and xmm0.
 
 use tierdiff_masm::Condition::{AboveOrEqual, Below};
-use tierdiff_masm::{Address, AluOp, Fpr, Gpr, MacroAssembler, Scale, Sign, Size, Width};
+use tierdiff_masm::{Address, AluOp, Fault, Fpr, Gpr, MacroAssembler, Scale, Sign, Size, Width};
 
 use crate::gateway::MEMORY;
 
@@ -49,7 +49,8 @@ pub fn fill(masm: &mut MacroAssembler) {
     (0..4).for_each(|cell| masm.store32(at(TO, 4 * cell), FROM));
     masm.restore_register(VECTOR.into(), at(TO, 0));
     repeat(masm, 32, &[TO], |masm| {
-        (0..2).for_each(|half| masm.save_register(at(TO, 16 * half), VECTOR.into()))
+        let halves = 2 - i32::from(masm.has_fault(Fault::PawnFillHalf));
+        (0..halves).for_each(|half| masm.save_register(at(TO, 16 * half), VECTOR.into()))
     });
     masm.bind(short);
     repeat(masm, 4, &[TO], |masm| masm.store32(at(TO, 0), FROM));
@@ -68,7 +69,8 @@ pub fn copy(masm: &mut MacroAssembler, relocates: bool) {
         masm.restore_register(VECTOR.into(), at(FROM, 0));
         masm.save_register(at(TO, 0), VECTOR.into());
     });
-    for size in [Size::S32, Size::S8] {
+    let sizes = 2 - usize::from(masm.has_fault(Fault::PawnCopyTail));
+    for size in [Size::S32, Size::S8].into_iter().take(sizes) {
         repeat(masm, size.bytes().into(), &[TO, FROM], |masm| {
             masm.extend(size, Sign::Unsigned, Width::W32, SPARE, at(FROM, 0));
             masm.store(size, at(TO, 0), SPARE);

@@ -94,6 +94,8 @@ fn generated_cases_expose_each_named_fault_in_its_tier() {
         (Fault::PawnSwitchBase, Tier::Baseline),
         (Fault::PawnScopeRestore, Tier::Baseline),
         (Fault::PawnFlooredDivide, Tier::Optimizing),
+        (Fault::PawnCopyTail, Tier::Interp),
+        (Fault::PawnFillHalf, Tier::Interp),
     ] {
         let differs = |plugin: Verified| {
             let [sound, faulty] = [None, Some(fault)].map(|fault| {

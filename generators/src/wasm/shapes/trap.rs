@@ -92,10 +92,14 @@ fn until(valid: u32, fatal: u32) -> Lanes {
 }
 
 fn division(b: &mut Builder) -> Draw<Hazard> {
-    let op = b
-        .choices
-        .any_that(NumOp::ALL, |op| op.class() == Class::Division)
-        .ok_or(Reject)?;
+    let op = match b.choices.percent(35) {
+        // Only these have two ways to trap.
+        true => b.choices.pick(&[NumOp::I32DivS, NumOp::I64DivS]),
+        false => b
+            .choices
+            .any_that(NumOp::ALL, |op| op.class() == Class::Division)
+            .ok_or(Reject)?,
+    };
     let ty = op.result();
     let (least, minus_one) = (1 << (ty.bits() - 1), ty.mask());
     let mut dividend = Lanes::from_fn(ty, |_| b.choices.value(ty));

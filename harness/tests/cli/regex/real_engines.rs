@@ -58,7 +58,11 @@ fn a_bug_of_yarr_ends_in_a_line_that_jsc_fails() {
 #[ignore = "needs node"]
 fn an_engine_makes_no_search_that_the_case_lacks() {
     // It takes minutes to fail on the empty subject, and matches this one at once.
-    let line = one_line(r"/(?:(([^a]*|){2})\1(^|c)*){24}a/", "a", r#"[0,"a","","",null]"#);
+    let line = one_line(
+        r"/(?:(([^a]*|){2})\1(^|c)*){24}a/",
+        "a",
+        r#"[0,"a","","",null]"#,
+    );
     let sandbox = Sandbox::new();
     sandbox.write("slow.js", line);
     sandbox.run("run slow.js --engine node").prints("agree");

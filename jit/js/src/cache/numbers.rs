@@ -6,7 +6,7 @@
 use tierdiff_languages::js::BinaryOp::{self, *};
 use tierdiff_languages::js::UpdateOp;
 use tierdiff_masm::{
-    AluOp, Condition, Division, Fit, FloatBinary, FloatCondition, FloatUnary, Shift, Sign,
+    AluOp, Condition, Division, Fault, Fit, FloatBinary, FloatCondition, FloatUnary, Shift, Sign,
 };
 use tierdiff_optimizer::{Hazards, Op, Type};
 
@@ -218,7 +218,9 @@ impl Recipe<'_> {
                 self.give_computed(Rep::Int32, rest(Division::UnsignedRemainder), &[lhs, rhs]);
             } else {
                 let int = self.compute(rest(Division::SignedRemainder), Type::I32, &[lhs, rhs]);
-                self.guard_zero(int, lhs);
+                if !self.vm.has_fault(Fault::JsRemainderZero) {
+                    self.guard_zero(int, lhs);
+                }
                 self.give(Rep::Int32, int);
             }
             return Some(());
@@ -316,10 +318,11 @@ impl Recipe<'_> {
         if seen.is_number() && !self.is_int(0) {
             let (double, zero) = (self.float(0), self.double(0.0));
             let size = self.compute(Op::FloatUnary(FloatUnary::Abs), Type::F64, &[double]);
-            let relation = if truth {
-                FloatCondition::Greater
-            } else {
-                FloatCondition::NotGreater
+            let relation = match (truth, self.vm.has_fault(Fault::JsTruthyNan)) {
+                (true, false) => FloatCondition::Greater,
+                (false, false) => FloatCondition::NotGreater,
+                (true, true) => FloatCondition::NotEqual,
+                (false, true) => FloatCondition::Equal,
             };
             return self.give_computed(Rep::Boolean, Op::FloatCompare(relation), &[size, zero]);
         }

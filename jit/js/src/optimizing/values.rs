@@ -110,7 +110,8 @@ impl Compiler<'_, '_> {
             return self.wholes.get(&double).copied();
         };
         let bits = u64::BITS - (number.abs() as u64).leading_zeros();
-        (number.fract() == 0.0 && bits <= f64::MANTISSA_DIGITS).then(|| Whole {
+        let is_whole = number.fract() == 0.0 || self.mir.has_fault(Fault::JsWrapFraction);
+        (is_whole && bits <= f64::MANTISSA_DIGITS).then(|| Whole {
             low: self.int(number as i64 as i32),
             bits,
         })

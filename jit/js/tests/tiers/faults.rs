@@ -30,6 +30,10 @@ fn witness(fault: Fault) -> [&'static str; 3] {
             "[1, 2].map(() => 0) && f(fixed), [] && f(fixed)",
         ],
         Fault::JsStaleSlot => ["x => [] && x", "null", "f(fixed) === fixed"],
+        Fault::JsRemainderZero => ["x => x % 2", "-1", "1 / f(-4)"],
+        Fault::JsTruthyNan => ["x => x ? 1 : 2", "0.5", "f(NaN)"],
+        Fault::JsWrapFraction => ["x => x * 1.5 | 0", "3", "f(3)"],
+        Fault::JsWrapHuge => ["x => x | 0", "0.5", "f(2 ** 63 + 2048)"],
         _ => panic!("{fault} has no witness"),
     }
 }

@@ -60,6 +60,9 @@ impl Emitter {
     fn scan(&mut self, codes: [Code; 2], width: Width, dst: Gpr, src: Operand, if_zero: i64) {
         self.mov(Width::W32, SCRATCH, if_zero.into());
         self.count(codes, width, dst, src);
+        if self.has_fault(Fault::ScanZero) {
+            return;
+        }
         self.put(
             Cmove_r32_rm32,
             [gpr(Width::W32, dst), gpr(Width::W32, SCRATCH)],

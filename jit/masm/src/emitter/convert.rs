@@ -6,6 +6,7 @@ use super::Emitter;
 use super::arguments::{gpr, xmm};
 use super::flags::Flag;
 use super::float::{Encodings, encodings, instructions};
+use crate::fault::Fault;
 use crate::operands::Width::*;
 use crate::operands::{FloatOperand, Operand, Precision, Sign, Width};
 use crate::operations::{AluOp, FloatBinary, OutOfRange, Shift};
@@ -60,7 +61,8 @@ impl Emitter {
         self.bind(large);
         self.shift(Shift::RightUnsigned, W64, HELD, src, Operand::Imm(1));
         self.mov(W32, SCRATCH, src);
-        self.alu(AluOp::And, W32, SCRATCH, SCRATCH.into(), Operand::Imm(1));
+        let sticky = i64::from(!self.has_fault(Fault::StickyBit));
+        self.alu(AluOp::And, W32, SCRATCH, SCRATCH.into(), sticky.into());
         self.alu(AluOp::Or, W64, HELD, HELD.into(), SCRATCH.into());
         self.signed_to_float(W64, to, dst, HELD.into());
         self.float_binary(FloatBinary::Add, to, dst, dst.into(), dst.into());
@@ -83,7 +85,9 @@ impl Emitter {
         let bound = |value: i128| FloatOperand::Imm(from.bits_of(value as f64));
         // Where `least - 1` is no float of this precision, none lies between it and `least`.
         let too_low = match bound(least - 1) {
-            rounded if rounded == bound(least) => (FloatCondition::Less, rounded),
+            rounded if rounded == bound(least) && !self.has_fault(Fault::TruncateLeast) => {
+                (FloatCondition::Less, rounded)
+            }
             exact => (FloatCondition::LessOrEqual, exact),
         };
         let too_high = (FloatCondition::GreaterOrEqual, bound(greatest + 1));
@@ -119,6 +123,9 @@ impl Emitter {
         self.truncate_signed(DOUBLE, W64, dst, src);
         self.compare(W64.into(), dst.into(), Operand::Imm(1));
         self.jump_if(Flag::NO_OVERFLOW, done);
+        if self.has_fault(Fault::JsWrapHuge) {
+            self.jump(done);
+        }
         self.float_binary(FloatBinary::Mul, DOUBLE, FLOAT_HELD, src.into(), power(-32));
         self.truncate_signed(DOUBLE, W64, dst, FLOAT_HELD);
         self.signed_to_float(W64, DOUBLE, FLOAT_SCRATCH, dst.into());

@@ -164,7 +164,8 @@ impl Emitter {
     }
 
     fn test(&mut self, size: Size, value: Operand, mask: Operand) {
-        let size = if matches!(mask, Operand::Imm(0..=0xff)) {
+        let greatest_byte = 0xff + i64::from(self.has_fault(Fault::TestByte));
+        let size = if matches!(mask, Operand::Imm(mask @ 0..) if mask <= greatest_byte) {
             S8
         } else {
             size

@@ -227,6 +227,11 @@ impl Emitter {
         ));
         self.jump_if(Flag::NOT_EQUAL, unequal);
         self.jump_if(Flag::PARITY, nan);
+        let merge_signs = if self.has_fault(Fault::ExtremumZeros) {
+            pick
+        } else {
+            merge_signs
+        };
         self.commute(merge_signs, precision, dst, lhs, rhs);
         self.jump(done);
         self.bind(nan);
@@ -347,5 +352,8 @@ impl Emitter {
         }
         self.bind(done);
         self.copy_sign(precision, dst, rounded, src.into());
+        if op == FloatUnary::Ceil && self.has_fault(Fault::CeilZeroSign) {
+            self.float_binary(FloatBinary::Add, precision, dst, dst.into(), constant(0.0));
+        }
     }
 }

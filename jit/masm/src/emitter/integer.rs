@@ -116,6 +116,11 @@ impl Emitter {
     fn alu_immediate(&mut self, op: AluOp, width: Width, dst: Gpr, lhs: Operand, value: i32) {
         match (op, lhs) {
             (AluOp::Mul, _) => {
+                let value = if value == 128 && self.has_fault(Fault::MultiplyByte) {
+                    -128
+                } else {
+                    value
+                };
                 let (dst, lhs) = (gpr(width, dst), self.rm(width, lhs, SCRATCH));
                 if i8::try_from(value).is_ok() {
                     let code = [Imul_r32_rm32_imm8, Imul_r64_rm64_imm8][width as usize];
@@ -128,8 +133,11 @@ impl Emitter {
             (AluOp::Add, Operand::Reg(base)) if base != dst => {
                 self.lea(width, dst, Address::new(base, value));
             }
-            (AluOp::Sub, Operand::Reg(base)) if base != dst && value != i32::MIN => {
-                self.lea(width, dst, Address::new(base, -value));
+            (AluOp::Sub, Operand::Reg(base))
+                if base != dst
+                    && (value != i32::MIN || self.has_fault(Fault::NegatedDisplacement)) =>
+            {
+                self.lea(width, dst, Address::new(base, value.wrapping_neg()));
             }
             _ => {
                 // A mask without a high half needs no REX.W, and -128 fits a byte where 128 does not.
@@ -207,7 +215,8 @@ impl Emitter {
         let [.., by_cl] = SHIFTS[op as usize][width as usize];
         self.put(by_cl, [gpr(width, shifted), gpr(Size::S8, Rcx)]);
         if borrows_rcx {
-            self.mov(W64, Rcx, HELD.into());
+            let is_narrow = self.has_fault(Fault::BorrowedCount);
+            self.mov(if is_narrow { W32 } else { W64 }, Rcx, HELD.into());
         }
         self.prepare(width, dst, shifted.into());
     }
@@ -220,6 +229,11 @@ impl Emitter {
             count
         };
         if count == 0 {
+            let value = if self.has_fault(Fault::ShiftByZero) {
+                dst.into()
+            } else {
+                value
+            };
             return self.mov(width, dst, value);
         }
         if rotates && self.features.bmi2 && value != dst.into() {
@@ -263,7 +277,7 @@ impl Emitter {
         }
         self.prepare(width, dst, if op.is_remainder() { Rdx } else { Rax }.into());
         for (register, parking) in parked {
-            if register != dst {
+            if register != dst && !(register == Rdx && self.has_fault(Fault::DivideClobber)) {
                 self.mov(W64, register, parking.into());
             }
         }

@@ -133,6 +133,18 @@ fn other_sign(name: &str) -> Option<String> {
 
 fn other_width(instruction: &Instruction, name: &str) -> Option<String> {
     use Mnemonic::*;
+    // A short form for the accumulator stands for the general one.
+    let forms = [
+        ("_AL_", "_rm8_"),
+        ("_AX_", "_rm16_"),
+        ("_EAX_", "_rm32_"),
+        ("_RAX_", "_rm64_"),
+    ];
+    let name = &forms
+        .iter()
+        .fold(name.to_owned(), |name, (short, general)| {
+            name.replace(short, general)
+        });
     let resized = |from: &str, to: &str| {
         let operand = |part: &str| match part.strip_suffix(from) {
             // A short immediate stays short.
@@ -143,16 +155,7 @@ fn other_width(instruction: &Instruction, name: &str) -> Option<String> {
             Some(kind @ ("r" | "rm" | "imm")) => format!("{kind}{to}"),
             _ => part.to_owned(),
         };
-        let general = ["AL", "AX", "EAX", "RAX"]
-            .into_iter()
-            .zip(["rm8", "rm16", "rm32", "rm64"]);
-        let general = |part| {
-            general
-                .clone()
-                .find(|it| it.0 == part)
-                .map_or(part, |it| it.1)
-        };
-        let parts: Vec<_> = name.split('_').map(general).map(operand).collect();
+        let parts: Vec<_> = name.split('_').map(operand).collect();
         Some(parts.join("_")).filter(|new| new != name)
     };
     let has = |bits| resized(bits, "").is_some();

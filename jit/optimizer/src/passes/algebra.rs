@@ -49,7 +49,9 @@ pub fn simplify(graph: &Graph, fuel: &Fuel, value: Value) -> Found {
         (Op::Alu(Sub), Some(0), _) => Some((Negation, Unary(Op::Unary(Neg), rhs))),
         (Op::Alu(op), _, Some(constant)) => alu_with_constant(graph, op, lhs, constant),
         (Op::Alu(op), ..) => alu(graph, op, lhs, rhs).or_else(|| rotation(graph, op, lhs, rhs)),
-        (Op::Shift(op), _, Some(count)) => shift_by_constant(graph, op, lhs, count % ty.bits()),
+        (Op::Shift(op), _, Some(count)) => {
+            shift_by_constant(graph, fuel, op, lhs, count % ty.bits())
+        }
         (Op::Shift(_), ..) => {
             let (count, mask) = graph.matching_constant(rhs, Op::Alu(And))?;
             (!mask % ty.bits() == 0).then_some((ShiftCount, Binary(op, lhs, count)))
@@ -69,7 +71,7 @@ pub fn simplify(graph: &Graph, fuel: &Fuel, value: Value) -> Found {
             }
             _ => None,
         },
-        (Op::Extend(size, sign), ..) => extension(graph, ty, size, sign, lhs),
+        (Op::Extend(size, sign), ..) => extension(graph, fuel, ty, size, sign, lhs),
         (Op::Compare(_), ..) if lhs == rhs => Some((
             Absorb,
             Constant(evaluate::evaluate(op, Type::I32, ty, 0, 0)?),
@@ -156,7 +158,7 @@ fn rotation(graph: &Graph, op: AluOp, lhs: Value, rhs: Value) -> Found {
     ))
 }
 
-fn shift_by_constant(graph: &Graph, op: Shift, value: Value, count: u64) -> Found {
+fn shift_by_constant(graph: &Graph, fuel: &Fuel, op: Shift, value: Value, count: u64) -> Found {
     let ty = graph[value].ty;
     if count == 0 {
         return Some((Identity, Same(value)));
@@ -167,7 +169,11 @@ fn shift_by_constant(graph: &Graph, op: Shift, value: Value, count: u64) -> Foun
     let (inner, earlier) = graph.matching_constant(value, Op::Shift(first))?;
     let (earlier, total) = (earlier % ty.bits(), earlier % ty.bits() + count);
     let outcome = match (first, op) {
-        (Left, Left) | (RightUnsigned, RightUnsigned) if total >= ty.bits() => Constant(0),
+        (Left, Left) | (RightUnsigned, RightUnsigned)
+            if total >= ty.bits() && !fuel.has_fault(Fault::ShiftSum) =>
+        {
+            Constant(0)
+        }
         (RightSigned, RightSigned) => WithConstant(Op::Shift(op), inner, total.min(ty.bits() - 1)),
         _ if first == op => WithConstant(Op::Shift(op), inner, total % ty.bits()),
         _ if earlier != count => return None,
@@ -186,7 +192,7 @@ fn shift_by_constant(graph: &Graph, op: Shift, value: Value, count: u64) -> Foun
     Some((CombineShifts, outcome))
 }
 
-fn extension(graph: &Graph, to: Type, size: Size, sign: Sign, value: Value) -> Found {
+fn extension(graph: &Graph, fuel: &Fuel, to: Type, size: Size, sign: Sign, value: Value) -> Found {
     if graph[value].ty == to && size == to.size() {
         return Some((Identity, Same(value)));
     }
@@ -197,7 +203,11 @@ fn extension(graph: &Graph, to: Type, size: Size, sign: Sign, value: Value) -> F
     if size.bits() <= first_size.bits() {
         // The first extension changed no bit that the second reads.
         Some((CombineExtensions, Unary(Op::Extend(size, sign), inner)))
-    } else if first_sign == Sign::Unsigned || sign == Sign::Signed || size == to.size() {
+    } else if first_sign == Sign::Unsigned
+        || sign == Sign::Signed
+        || size == to.size()
+        || fuel.has_fault(Fault::ExtendTwice)
+    {
         Some((
             CombineExtensions,
             Unary(Op::Extend(first_size, first_sign), inner),

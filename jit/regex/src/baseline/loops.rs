@@ -66,7 +66,8 @@ impl Compiler<'_> {
 
     /// Two entries serve all iterations: how many more may follow, and where the loop now ends.
     fn lazy_steps(&mut self, most: Option<u32>, step: &Step, fail: Label) -> Label {
-        self.push(&[most.unwrap_or(0).into(), AT.into()]);
+        let surplus = u32::from(self.masm.has_fault(Fault::RegexLazyLimit));
+        self.push(&[(most.unwrap_or(0) + surplus).into(), AT.into()]);
         let (go_on, exhausted, step) = (self.masm.here(), self.give_up(2, fail), step.clone());
         self.defer(move |this| {
             if most.is_some() {

@@ -11,8 +11,8 @@ use crate::term::{Kind, Step, Term};
 use smallvec::SmallVec;
 use std::mem::offset_of;
 use std::ops::Range;
-use tierdiff_masm::Condition::{Above, Below, Equal, GreaterOrEqual, NotEqual};
-use tierdiff_masm::{Address, Bank, Label, NativeArgument, Operand, Predicate};
+use tierdiff_masm::Condition::{Above, AboveOrEqual, Below, Equal, GreaterOrEqual, NotEqual};
+use tierdiff_masm::{Address, Bank, Fault, Label, NativeArgument, Operand, Predicate};
 
 impl Compiler<'_> {
     /// Emits a term that jumps to `fail` if it cannot match. Returns where it tries again.
@@ -118,7 +118,9 @@ impl Compiler<'_> {
         self.term(body, mismatch);
         self.masm.load_ptr(TOP, top);
         let undo = move |this: &mut Self| {
-            this.unset(groups);
+            if !this.masm.has_fault(Fault::RegexLookCapture) {
+                this.unset(groups);
+            }
             this.masm.jump(fail);
         };
         let retry = if negated {
@@ -183,7 +185,13 @@ impl Compiler<'_> {
             self.masm.move32(COUNT, AT);
         } else {
             self.masm.add32(TEMP, TEMP, AT);
-            self.masm.branch32(Above, TEMP, LENGTH, fail);
+            let is_strict = self.masm.has_fault(Fault::RegexReferenceEnd);
+            self.masm.branch32(
+                if is_strict { AboveOrEqual } else { Above },
+                TEMP,
+                LENGTH,
+                fail,
+            );
             self.masm.move32(COUNT, AT);
             self.masm.move32(AT, TEMP);
         }

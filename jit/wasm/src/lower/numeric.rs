@@ -125,7 +125,7 @@ fn divide(machine: &mut impl Machine, op: Division, width: Width) {
             Predicate::Compare(size, NotEqual, rhs, Operand::Imm(-1)),
             ordinary,
         );
-        if op.is_remainder() {
+        if op.is_remainder() && !machine.masm().has_fault(Fault::RemainderOverflow) {
             machine.masm().move32(dst, 0);
             machine.masm().jump(done);
         } else {

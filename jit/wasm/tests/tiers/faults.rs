@@ -11,11 +11,12 @@ use crate::{check, failures, runtime};
 struct Witness {
     /// The parameter's type and the argument.
     argument: &'static str,
-    body: &'static str,
+    body: String,
     /// The result's type and value, or a trap.
     expected: &'static str,
     tiers: &'static [Tier],
     guilty: Option<&'static str>,
+    settings: &'static str,
 }
 
 impl Witness {
@@ -37,10 +38,20 @@ impl Witness {
     }
 }
 
+/// `x op x`, plus eight times `x + x`, which wait in registers meanwhile.
+fn under_pressure(op: &str) -> String {
+    let doubles = "local.get 0 local.get 0 i64.add ".repeat(8);
+    format!(
+        "{doubles} local.get 0 local.get 0 {op} {}",
+        "i64.add ".repeat(8)
+    )
+}
+
 #[rustfmt::skip]
 fn witness(fault: Fault) -> Option<Witness> {
-    let emitted = |tiers, argument, body, expected| Witness { argument, body, expected, tiers, guilty: None };
-    let rewritten = |guilty, argument, body, expected| Witness { argument, body, expected, tiers: &[Optimizing], guilty: Some(guilty) };
+    let emitted = |tiers, argument, body: &str, expected| Witness { argument, body: body.into(), expected, tiers, guilty: None, settings: "" };
+    let rewritten = |guilty, argument, body: &str, expected| Witness { argument, body: body.into(), expected, tiers: &[Optimizing], guilty: Some(guilty), settings: "" };
+    let old_cpu = |witness| Witness { settings: "features=none", ..witness };
     let (all, compilers) = (&[Interp, Baseline, Optimizing], &[Baseline, Optimizing]);
     Some(match fault {
         Fault::ClzWidth => emitted(all, "i32 1", "local.get 0 i32.clz", "i32 31"),
@@ -72,6 +83,24 @@ fn witness(fault: Fault) -> Option<Witness> {
             "(drop (i32.rem_u (i32.const 1) (local.get 0))) i32.const 1", "i32 \"integer divide by zero\""),
         Fault::FoldPastStore => rewritten("select/fold-load", "i32 4",
             "global.get 0 (global.set 0 (local.get 0)) local.get 0 i32.add", "i32 4"),
+        Fault::ScanZero => old_cpu(emitted(all, "i64 0", "local.get 0 i64.ctz", "i64 64")),
+        Fault::MultiplyByte => emitted(&[Baseline], "i32 1", "(i32.mul (local.get 0) (i32.const 128))", "i32 128"),
+        Fault::ShiftByZero => emitted(&[Baseline], "i32 77", "(i32.shl (local.get 0) (i32.const 32))", "i32 77"),
+        Fault::BorrowedCount => emitted(&[Baseline], "i64 0x100000001", &under_pressure("i64.rotl"), "i64 0x1200000012"),
+        Fault::DivideClobber => emitted(&[Baseline], "i64 0x100000001", &under_pressure("i64.div_u"), "i64 0x1000000011"),
+        Fault::StickyBit => emitted(all, "i64 0x8000000000000401", "local.get 0 f64.convert_i64_u", "f64 0x1.0000000000001p63"),
+        Fault::CeilZeroSign => old_cpu(emitted(all, "f32 -0.5", "local.get 0 f32.ceil", "f32 -0")),
+        Fault::ExtremumZeros => emitted(all, "f64 0",
+            "(f64.add (f64.min (local.get 0) (f64.neg (local.get 0))) (f64.min (f64.neg (local.get 0)) (local.get 0)))", "f64 -0"),
+        Fault::NegatedDisplacement => emitted(&[Baseline], "i64 1", "(i64.sub (local.get 0) (i64.const -0x80000000))", "i64 0x80000001"),
+        Fault::TruncateLeast => emitted(all, "f32 -2147483648", "local.get 0 i32.trunc_f32_s", "i32 -2147483648"),
+        Fault::RemainderOverflow => emitted(&[Interp, Baseline], "i32 -1", "(i32.rem_s (i32.const 0x80000000) (local.get 0))", "i32 0"),
+        Fault::TestByte => emitted(&[Optimizing], "i32 256",
+            "(select (i32.const 3) (i32.const 4) (i32.and (local.get 0) (i32.const 256)))", "i32 3"),
+        Fault::ShiftSum => rewritten("fold/combine-shifts", "i32 1", "(i32.shl (i32.shl (local.get 0) (i32.const 20)) (i32.const 20))", "i32 0"),
+        Fault::ExtendTwice => rewritten("fold/combine-extensions", "i32 -1", "local.get 0 i32.extend8_s i64.extend_i32_u", "i64 0xffffffff"),
+        Fault::RangeSignedLoad => rewritten("ranges/known-value", "i32 -1",
+            "(i32.store (i32.const 0) (local.get 0)) (i32.lt_s (i32.load8_s (i32.const 1)) (i32.const 0))", "i32 1"),
         _ if fault.breaks_convention() || fault.language().is_some() => return None,
         _ => panic!("{fault} has no witness"),
     })
@@ -92,7 +121,11 @@ fn each_fault_shows_on_its_own_witness_and_on_no_other() {
             let mut runtime = runtime(tier, "default");
             for (fault, _) in witnesses() {
                 runtime
-                    .configure(&format!("fault={fault} verify=on").parse().unwrap())
+                    .configure(
+                        &format!("fault={fault} verify=on {}", witness.settings)
+                            .parse()
+                            .unwrap(),
+                    )
                     .unwrap();
                 let is_wrong = !failures(&case, &mut runtime).is_empty();
                 let should_be = fault == witnessed && witness.tiers.contains(&tier);

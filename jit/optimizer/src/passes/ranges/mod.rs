@@ -8,7 +8,7 @@ mod induction;
 mod interval;
 mod rewrites;
 
-use tierdiff_masm::{AluOp, Condition, Fault};
+use tierdiff_masm::{AluOp, Condition, Fault, Sign};
 
 use self::interval::{Interval, transfer};
 use crate::analysis::Cfg;
@@ -97,7 +97,12 @@ impl Ranges {
         let (op, ty) = (graph[value].op, graph[value].ty);
         match (op, graph.operands(value)) {
             (Op::Load(access), _) if access.size != ty.size() => {
-                Some(Interval::of_size(access.size, access.sign))
+                let sign = if fuel.has_fault(Fault::RangeSignedLoad) {
+                    Sign::Unsigned
+                } else {
+                    access.sign
+                };
+                Some(Interval::of_size(access.size, sign))
             }
             (Op::FloatCompare(_), _) => Some(Interval::BOOLEAN),
             (Op::Select, &[_, then, otherwise]) => Some(
