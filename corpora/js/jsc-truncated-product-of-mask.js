@@ -2,4 +2,4 @@
 function f(a, b) { return ((a & -4) * b) | 0; }
 var result, expected = -2147483648;
 for (var i = 0; i < 100000; i++) result = f(2147483647 - i % 2, 2147483645);
-if (result !== expected) throw new Error("expected " + expected + ", got " + result);
+if (result !== expected) throw new Error("wrong result: expected " + expected + ", got " + result);

@@ -2,4 +2,4 @@
 var array = [1, 2];
 array.fill(7, { valueOf() { array.pop(); return 0; } });
 var result = array.join(), expected = "7,7";
-if (result !== expected) throw new Error("expected " + expected + ", got " + result);
+if (result !== expected) throw new Error("wrong result: expected " + expected + ", got " + result);

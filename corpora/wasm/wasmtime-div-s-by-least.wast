@@ -1,6 +1,11 @@
-;; The least integer divided by itself as a literal has the wrong sign.
 (module
-  (global $least (mut i64) (i64.const 0x8000000000000000))
-  (func (export "f") (result i64)
-    (i64.div_s (global.get $least) (i64.const 0x8000000000000000))))
+  (type (;0;) (func (result i64)))
+  (global $least (;0;) (mut i64) (i64.const -9223372036854775808))
+  (export "f" (func 0))
+  (func (;0;) (type 0) (result i64)
+    (i64.div_s
+      (global.get $least)
+      (i64.const -9223372036854775808))
+  )
+)
 (assert_return (invoke "f") (i64.const 1))

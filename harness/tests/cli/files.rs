@@ -154,3 +154,21 @@ fn what_a_run_leaves_unchecked_is_told() {
     );
     sandbox.run("run typed.wat").prints("exports not called");
 }
+
+#[test]
+fn the_core_refuses_vectors_without_a_verdict() {
+    let sandbox = Sandbox::new();
+    let body = "(i32x4.extract_lane 1 (i32x4.splat (i32.const 7)))";
+    sandbox.write(
+        "v.wat",
+        format!(r#"(module (func (export "f") (result i32) {body}))"#),
+    );
+    sandbox
+        .run("exec v.wat --tier oracle")
+        .exits(0)
+        .prints("i32:7");
+    sandbox.run("run v.wat").prints("unsupported");
+    sandbox
+        .run("disasm v.wat --tier baseline")
+        .fails_with(&["SIMD"]);
+}

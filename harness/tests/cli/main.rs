@@ -12,6 +12,8 @@ mod js;
 #[cfg(feature = "core")]
 mod minimize;
 #[cfg(feature = "core")]
+mod mutants;
+#[cfg(feature = "core")]
 mod nightly;
 mod pawn;
 mod profiles;

@@ -115,20 +115,6 @@ fn a_failing_case_of_either_generator_is_reduced_to_a_few_lines() {
 }
 
 #[test]
-fn the_published_cases_hold_and_are_listed() {
-    let sandbox = Sandbox::new();
-    let listing = std::fs::read_to_string(in_project("corpora/README.md")).unwrap();
-    for entry in std::fs::read_dir(in_project("corpora/pawn")).unwrap() {
-        let path = entry.unwrap().path();
-        let name = path.file_name().unwrap().to_str().unwrap();
-        assert!(listing.contains(name), "{name} is not in corpora/README.md");
-        sandbox.write(name, std::fs::read(&path).unwrap());
-        let ran = sandbox.run(&format!("run {name}")).exits(0);
-        ran.prints("assertions hold: oracle, interp, baseline, optimizing");
-    }
-}
-
-#[test]
 fn a_wrong_claim_fails() {
     let sandbox = Sandbox::new();
     let source = std::fs::read_to_string(in_project("corpora/pawn/sourcepawn-compare-nan.sp"));

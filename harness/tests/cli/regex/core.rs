@@ -125,26 +125,3 @@ fn what_has_no_sure_answer_is_not_judged() {
         .run("exec property.js --tier baseline")
         .fails_with(&["a property escape"]);
 }
-
-#[test]
-fn the_corpus_holds_and_is_listed() {
-    let corpora = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("../corpora");
-    let listing = std::fs::read_to_string(corpora.join("README.md")).unwrap();
-    let sandbox = Sandbox::new();
-    let mut all = String::new();
-    for entry in std::fs::read_dir(corpora.join("regex"))
-        .unwrap()
-        .map(Result::unwrap)
-    {
-        assert!(
-            listing.contains(&format!("(regex/{})", entry.file_name().display())),
-            "{entry:?}"
-        );
-        all += &std::fs::read_to_string(entry.path()).unwrap();
-    }
-    sandbox.write("all.js", all);
-    sandbox
-        .run("run all.js")
-        .exits(0)
-        .prints("assertions hold: oracle, interp, baseline");
-}

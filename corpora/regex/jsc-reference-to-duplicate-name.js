@@ -1,0 +1,1 @@
+var r = /(?:(?<n1>)|(?<n1>a|\k<n1>*))$/; var m = r.exec("aa"), got = JSON.stringify(m && [m.index, ...m, ...Object.values(m.groups)]), want = JSON.stringify([1,"a",null,"a","a"]); if (got !== want) throw new Error("wrong result: expected " + want + ", got " + got);

@@ -1,0 +1,1 @@
+var r = /(\u{10400})\1/iu; var m = r.exec("\ud801\udc28\ud801\udc00"), got = JSON.stringify(m && [m.index, ...m]), want = JSON.stringify([0,"\ud801\udc28\ud801\udc00","\ud801\udc28"]); if (got !== want) throw new Error("wrong result: expected " + want + ", got " + got);

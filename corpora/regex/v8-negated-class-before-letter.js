@@ -1,0 +1,1 @@
+var r = /[^a]a/u; var m = r.exec("\ud83d\ude00a"), got = JSON.stringify(m && [m.index, ...m]), want = JSON.stringify([0,"\ud83d\ude00a"]); if (got !== want) throw new Error("wrong result: expected " + want + ", got " + got);

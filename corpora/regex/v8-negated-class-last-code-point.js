@@ -1,0 +1,1 @@
+var r = /[^a-\u{10fffe}]/u; var m = r.exec("\udbff\udfff"), got = JSON.stringify(m && [m.index, ...m]), want = JSON.stringify([0,"\udbff\udfff"]); if (got !== want) throw new Error("wrong result: expected " + want + ", got " + got);
