@@ -4,6 +4,7 @@
 mod bulk;
 mod flow;
 mod pressure;
+mod range;
 mod table;
 mod tail;
 mod trap;
@@ -40,6 +41,7 @@ pub const SHAPES: &[Shape] = &[
     shape(extremes, 14, None),
     shape(shared_operands, 16, None),
     shape(narrow_store, 8, None),
+    shape(range::bounded, 6, None),
     shape(flow::over_locals, 10, None),
     shape(flow::over_memory, 6, None),
     shape(flow::loop_on_the_stack, 2, Some(Feature::MultiValue)),
