@@ -72,7 +72,7 @@ fn the_same_choices_give_the_same_case() {
 #[test]
 fn cases_use_the_whole_subset_and_can_do_without_what_is_modern() {
     let all = |modern| {
-        (0..40)
+        (0..100)
             .map(|case| text(&choices(3, case), modern))
             .collect::<String>()
     };
@@ -109,10 +109,10 @@ fn a_count_that_sizes_a_string_is_always_masked() {
                 let count = rest.split(ends).next().unwrap();
                 // A shape passes a parameter that has only small or invalid values.
                 let is_plain = !count.contains(' ');
-                assert!(
-                    is_plain || count.ends_with("& 3") || count.ends_with("& 15"),
-                    "{call}{count}"
-                );
+                let is_masked = [3, 15].iter().any(|mask| {
+                    count.starts_with(&format!("{mask} &")) || count.ends_with(&format!("& {mask}"))
+                });
+                assert!(is_plain || is_masked, "{call}{count}");
                 seen += usize::from(!is_plain);
             }
         }

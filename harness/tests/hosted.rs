@@ -15,9 +15,9 @@ use tierdiff::wasm::Wasm;
 use tierdiff::{Campaign, Ending, Host, Lineup, Summary, Tester, TierId, Verdict};
 use tierdiff_oracles::wasm::Machine;
 
-const TIERS: [&str; 13] = [
+const TIERS: [&str; 14] = [
     "good", "segfault", "panic", "spin", "sleep", "killed", "starved", "wrong", "once", "second",
-    "slow", "heavy", "last",
+    "slow", "heavy", "dawdle", "last",
 ];
 
 const HEAVY: Duration = Duration::from_millis(600);
@@ -28,14 +28,24 @@ struct Unruly {
     cases: usize,
 }
 
-/// The cases with which a tester tries its tiers have fewer calls than this.
-fn is_real(script: &Script) -> bool {
+fn calls(script: &Script) -> usize {
     script
         .steps
         .iter()
         .filter(|s| matches!(s, Step::Call(_)))
         .count()
-        > 1
+}
+
+/// The cases with which a tester tries its tiers have fewer calls than this.
+fn is_real(script: &Script) -> bool {
+    calls(script) > 1
+}
+
+fn work_for(time: Duration) -> Result<()> {
+    let cpu_time = || ClockId::CLOCK_PROCESS_CPUTIME_ID.now().map(Duration::from);
+    let until = cpu_time()? + time;
+    while cpu_time()? < until {}
+    Ok(())
 }
 
 impl Runtime for Unruly {
@@ -64,10 +74,14 @@ impl Runtime for Unruly {
             "sleep" => std::thread::sleep(Duration::MAX),
             "killed" => raise(Signal::SIGKILL)?,
             "starved" => drop(std::hint::black_box(Vec::<u8>::with_capacity(1 << 60))),
-            "heavy" => {
-                let cpu_time = || ClockId::CLOCK_PROCESS_CPUTIME_ID.now().map(Duration::from);
-                let until = cpu_time()? + HEAVY;
-                while cpu_time()? < until {}
+            "heavy" => work_for(HEAVY)?,
+            "dawdle" => {
+                work_for(if calls(script) > 2 {
+                    100 * HEAVY
+                } else {
+                    HEAVY / 4
+                })?;
+                wrong = true;
             }
             "wrong" => wrong = true,
             "once" => wrong = std::fs::File::create_new(&self.marker).is_ok(),
@@ -191,6 +205,25 @@ fn only_a_timeout_that_repeats_counts(host: &Host, scratch: &TempDir) -> Result<
     Ok(())
 }
 
+fn a_hang_that_shrinks_is_filed_as_what_it_becomes(host: &Host, scratch: &TempDir) -> Result<()> {
+    let mut tester = tester(host, "", &["dawdle"], scratch)?;
+    tester.set_base_limit(Duration::from_millis(30));
+    let mut campaign = Campaign::new(1);
+    (campaign.cases, campaign.out) = (Some(1), Some(scratch.path().join("out")));
+    let findings = campaign
+        .run(host, &[&Lineup::new(vec![tester])], &mut |_| {})?
+        .totals
+        .findings;
+    let [finding] = &findings[..] else {
+        panic!("{findings:?}")
+    };
+    assert!(
+        finding.account.starts_with(&finding.verdict.to_string()),
+        "{finding:?}"
+    );
+    Ok(())
+}
+
 fn a_slow_engine_earns_more_time(host: &Host, scratch: &TempDir) -> Result<()> {
     let mut tester = tester(host, "", &["heavy"], scratch)?;
     tester.set_base_limit(HEAVY / 4);
@@ -256,6 +289,7 @@ fn main() {
         each_failure_falls_on_its_own_tier,
         a_campaign_goes_on_past_crashes,
         only_a_timeout_that_repeats_counts,
+        a_hang_that_shrinks_is_filed_as_what_it_becomes,
         a_slow_engine_earns_more_time,
         what_does_not_repeat_is_flaky,
         a_failure_that_needs_earlier_cases_keeps_them,

@@ -256,11 +256,21 @@ impl<L: Language> Inquiry<'_, '_, '_, L> {
         if let Some(id) = self.ledger.casebook().same_bug(&signature) {
             return Ok(Some(id));
         }
+        let hasty_verdict = judgements[lowest].verdict;
         if !matches!(
             tester.confirm(trial, &mut judgements[lowest])?,
             Some(Recurrence::Alone)
         ) {
             return Ok(None);
+        }
+        // A hang can shrink to what is merely slow, and then shows its real fault, if it has one.
+        match judgements[lowest].verdict {
+            verdict if verdict == hasty_verdict => {}
+            // Unless the limit has grown to fit it, that would only time out again.
+            Verdict::Wrong if tester.limit(trial) > judgements[lowest].cpu => {
+                return self.as_minimised(minimal, tier);
+            }
+            _ => return Ok(None),
         }
         // The original was confirmed before the interruption, and is filed in its place.
         if self.ledger.is_interrupted() {

@@ -159,4 +159,15 @@ fn a_distilled_suite_kills_what_its_sources_do() {
     };
     assert!(killed("kept.csv") * 100 >= killed("all.csv") * 90 && killed("all.csv") > 20);
     assert!(sandbox.table("c/manifest.csv").len() < 12);
+
+    sandbox
+        .run("corpus distill c/regex --to small --against all.csv --max-size 12000")
+        .exits(0);
+    assert!(
+        (1..=12_000).contains(
+            &files_under(&sandbox.path("small/regex"))
+                .iter()
+                .sum::<u64>()
+        )
+    );
 }

@@ -94,8 +94,8 @@ fn generated_cases_expose_each_named_fault_in_its_tier() {
         (Fault::PawnSwitchBase, Tier::Baseline),
         (Fault::PawnScopeRestore, Tier::Baseline),
         (Fault::PawnFlooredDivide, Tier::Optimizing),
-        (Fault::PawnCopyTail, Tier::Interp),
-        (Fault::PawnFillHalf, Tier::Interp),
+        (Fault::PawnCopyTail, Tier::Baseline),
+        (Fault::PawnFillHalf, Tier::Baseline),
     ] {
         let differs = |plugin: Verified| {
             let [sound, faulty] = [None, Some(fault)].map(|fault| {
@@ -112,7 +112,7 @@ fn generated_cases_expose_each_named_fault_in_its_tier() {
             });
             sound != faulty
         };
-        assert!((0..40).map(generated).any(differs), "{fault}");
+        assert!((0..200).map(generated).any(differs), "{fault}");
     }
 }
 

@@ -5,6 +5,7 @@ mod bulk;
 mod flow;
 mod pressure;
 mod range;
+mod sweep;
 mod table;
 mod tail;
 mod trap;
@@ -41,12 +42,13 @@ pub const SHAPES: &[Shape] = &[
     shape(extremes, 14, None),
     shape(shared_operands, 16, None),
     shape(narrow_store, 8, None),
-    shape(range::bounded, 6, None),
+    shape(sweep::sweep, 30, None),
+    shape(range::bounded, 8, None),
     shape(flow::over_locals, 10, None),
     shape(flow::over_memory, 6, None),
     shape(flow::loop_on_the_stack, 2, Some(Feature::MultiValue)),
-    shape(pressure::in_locals, 2, None),
-    shape(pressure::on_the_stack, 2, None),
+    shape(pressure::in_locals, 3, None),
+    shape(pressure::on_the_stack, 4, None),
     shape(pressure::wide_call, 2, None),
     shape(bulk::memory, 2, Some(Feature::BulkMemory)),
     shape(table::references, 1, Some(Feature::ReferenceTypes)),

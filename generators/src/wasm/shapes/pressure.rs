@@ -39,7 +39,7 @@ fn amid(b: &mut Builder, types: &[ValType]) -> Draw {
             }
         })?;
     }
-    Ok(())
+    (0..4).try_for_each(|_| super::sweep::lone(b))
 }
 
 pub fn in_locals(b: &mut Builder) -> Draw {

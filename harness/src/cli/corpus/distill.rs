@@ -33,6 +33,9 @@ pub(in crate::cli) struct Arguments {
     /// Where the cases came from [default: the name of each one's file]
     #[arg(long, value_name = "TEXT")]
     origin: Option<String>,
+    /// Leave out the cases that kill the fewest for their size, until the rest have no more bytes than this
+    #[arg(long, value_name = "BYTES")]
+    max_size: Option<u64>,
     #[command(flatten)]
     hunting: Hunting,
 }
@@ -69,12 +72,20 @@ pub(super) fn main(arguments: Arguments, host: Host, output: &mut dyn Write) -> 
         &selection.setup,
     )?;
 
+    let mut kills: HashMap<&Path, u64> = HashMap::new();
+    for (_, kill) in score.kills() {
+        *kills.entry(Path::new(&kill.case)).or_default() += 1;
+    }
+    if let Some(max_size) = arguments.max_size {
+        trim(&mut kills, max_size);
+    }
+    cases
+        .values_mut()
+        .for_each(|files| files.retain(|file| kills.contains_key(file.as_path())));
+
     for (&language, files) in &cases {
         for (number, path) in files.iter().enumerate() {
-            let kills = score
-                .kills()
-                .filter(|(_, kill)| Path::new(&kill.case) == path)
-                .count();
+            let kills = kills[path.as_path()];
             let source = sources[path].file_name().unwrap_or_default().display();
             let exhibit = Exhibit {
                 file: format!(
@@ -95,13 +106,37 @@ pub(super) fn main(arguments: Arguments, host: Host, output: &mut dyn Write) -> 
         }
     }
     corpus.save()?;
-    let (kept, kills) = (cases.values().flatten().count(), score.kills().count());
+    let (kept, kills) = (kills.len(), kills.values().sum::<u64>());
     writeln!(
         output,
-        "{kept} of {given} cases kill {kills} of the {} mutants that all of them kill",
+        "{kept} of {given} cases kill at least {kills} of the {} mutants that all of them kill",
         killed.len()
     )?;
     Ok(NOTHING_FOUND)
+}
+
+/// Keeps the cases with the most kills for their size that fit.
+fn trim(kills: &mut HashMap<&Path, u64>, mut room: u64) {
+    let size = |path: &Path| -> u64 {
+        let files = [path.into(), path.with_added_extension(OUTPUT_EXTENSION)];
+        files
+            .iter()
+            .flat_map(std::fs::metadata)
+            .map(|it| it.len())
+            .sum()
+    };
+    let mut ranked = Vec::from_iter(
+        kills
+            .iter()
+            .map(|(&path, kills)| (size(path) / kills, path)),
+    );
+    ranked.sort();
+    for (_, path) in ranked {
+        match room.checked_sub(size(path)) {
+            Some(left) => room = left,
+            None => _ = kills.remove(path),
+        }
+    }
 }
 
 /// Writes each case as it would be in the corpus, since that is the form that has to kill. Also

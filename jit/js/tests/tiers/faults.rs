@@ -33,7 +33,7 @@ fn witness(fault: Fault) -> [&'static str; 3] {
         Fault::JsRemainderZero => ["x => x % 2", "-1", "1 / f(-4)"],
         Fault::JsTruthyNan => ["x => x ? 1 : 2", "0.5", "f(NaN)"],
         Fault::JsWrapFraction => ["x => x * 1.5 | 0", "3", "f(3)"],
-        Fault::JsWrapHuge => ["x => x | 0", "0.5", "f(2 ** 63 + 2048)"],
+        Fault::JsWrapHuge => ["x => x | 0", "0.5", "f(9223372036854777856)"],
         _ => panic!("{fault} has no witness"),
     }
 }

@@ -38,13 +38,10 @@ impl Witness {
     }
 }
 
-/// `x op x`, plus eight times `x + x`, which wait in registers meanwhile.
+/// Ten times `x + x + (x op x)`, with one more sum waiting in a register each time.
 fn under_pressure(op: &str) -> String {
-    let doubles = "local.get 0 local.get 0 i64.add ".repeat(8);
-    format!(
-        "{doubles} local.get 0 local.get 0 {op} {}",
-        "i64.add ".repeat(8)
-    )
+    let term = format!("local.get 0 local.get 0 i64.add local.get 0 local.get 0 {op} i64.add ");
+    term.repeat(10) + &"i64.add ".repeat(9)
 }
 
 #[rustfmt::skip]
@@ -83,11 +80,11 @@ fn witness(fault: Fault) -> Option<Witness> {
             "(drop (i32.rem_u (i32.const 1) (local.get 0))) i32.const 1", "i32 \"integer divide by zero\""),
         Fault::FoldPastStore => rewritten("select/fold-load", "i32 4",
             "global.get 0 (global.set 0 (local.get 0)) local.get 0 i32.add", "i32 4"),
-        Fault::ScanZero => old_cpu(emitted(all, "i64 0", "local.get 0 i64.ctz", "i64 64")),
+        Fault::ScanZero => old_cpu(emitted(all, "i64 0", "local.get 0 i64.clz", "i64 64")),
         Fault::MultiplyByte => emitted(&[Baseline], "i32 1", "(i32.mul (local.get 0) (i32.const 128))", "i32 128"),
-        Fault::ShiftByZero => emitted(&[Baseline], "i32 77", "(i32.shl (local.get 0) (i32.const 32))", "i32 77"),
-        Fault::BorrowedCount => emitted(&[Baseline], "i64 0x100000001", &under_pressure("i64.rotl"), "i64 0x1200000012"),
-        Fault::DivideClobber => emitted(&[Baseline], "i64 0x100000001", &under_pressure("i64.div_u"), "i64 0x1000000011"),
+        Fault::ShiftByZero => emitted(&[Baseline], "i32 77", "(drop (i32.mul (local.get 0) (local.get 0))) (i32.shl (local.get 0) (i32.const 32))", "i32 77"),
+        Fault::BorrowedCount => emitted(&[Baseline], "i64 0x100000001", &under_pressure("i64.rotl"), "i64 0x2800000028"),
+        Fault::DivideClobber => emitted(&[Baseline], "i64 0x100000001", &under_pressure("i64.div_u"), "i64 0x140000001e"),
         Fault::StickyBit => emitted(all, "i64 0x8000000000000401", "local.get 0 f64.convert_i64_u", "f64 0x1.0000000000001p63"),
         Fault::CeilZeroSign => old_cpu(emitted(all, "f32 -0.5", "local.get 0 f32.ceil", "f32 -0")),
         Fault::ExtremumZeros => emitted(all, "f64 0",
@@ -95,8 +92,8 @@ fn witness(fault: Fault) -> Option<Witness> {
         Fault::NegatedDisplacement => emitted(&[Baseline], "i64 1", "(i64.sub (local.get 0) (i64.const -0x80000000))", "i64 0x80000001"),
         Fault::TruncateLeast => emitted(all, "f32 -2147483648", "local.get 0 i32.trunc_f32_s", "i32 -2147483648"),
         Fault::RemainderOverflow => emitted(&[Interp, Baseline], "i32 -1", "(i32.rem_s (i32.const 0x80000000) (local.get 0))", "i32 0"),
-        Fault::TestByte => emitted(&[Optimizing], "i32 256",
-            "(select (i32.const 3) (i32.const 4) (i32.and (local.get 0) (i32.const 256)))", "i32 3"),
+        Fault::TestByte => Witness { tiers: compilers, ..rewritten("select/fuse-test", "i32 256",
+            "(select (i32.const 3) (i32.const 4) (i32.and (local.get 0) (i32.const 256)))", "i32 3") },
         Fault::ShiftSum => rewritten("fold/combine-shifts", "i32 1", "(i32.shl (i32.shl (local.get 0) (i32.const 20)) (i32.const 20))", "i32 0"),
         Fault::ExtendTwice => rewritten("fold/combine-extensions", "i32 -1", "local.get 0 i32.extend8_s i64.extend_i32_u", "i64 0xffffffff"),
         Fault::RangeSignedLoad => rewritten("ranges/known-value", "i32 -1",
@@ -114,6 +111,7 @@ fn witnesses() -> impl Iterator<Item = (Fault, Witness)> {
 
 #[test]
 fn each_fault_shows_on_its_own_witness_and_on_no_other() {
+    let mut surprises = Vec::new();
     for (witnessed, witness) in witnesses() {
         check(&witness.text());
         let case = Case::from_text(&witness.text()).unwrap();
@@ -129,24 +127,33 @@ fn each_fault_shows_on_its_own_witness_and_on_no_other() {
                     .unwrap();
                 let is_wrong = !failures(&case, &mut runtime).is_empty();
                 let should_be = fault == witnessed && witness.tiers.contains(&tier);
-                assert_eq!(
-                    is_wrong, should_be,
-                    "{fault} in {tier:?}, on the witness of {witnessed}"
-                );
+                // The optimiser turns that subtraction into a sum with 2^31.
+                let overlaps = (fault, witnessed, tier)
+                    == (Fault::Imm32Sign, Fault::NegatedDisplacement, Optimizing);
+                if is_wrong != (should_be || overlaps) {
+                    surprises.push(format!(
+                        "{fault} in {tier:?}, on the witness of {witnessed}: {is_wrong}"
+                    ));
+                }
             }
         }
     }
+    assert!(surprises.is_empty(), "{surprises:#?}");
 }
 
 /// The rewrite that turns a right result into a wrong one, unless it is wrong without any.
-fn blame(case: &Case, fault: Fault) -> Option<Rewrite> {
-    let mut runtime = runtime(Optimizing, &format!("fault={fault}"));
-    assert!(!failures(case, &mut runtime).is_empty());
+fn blame(case: &Case, fault: Fault, settings: &str) -> Option<Rewrite> {
+    let mut runtime = runtime(Optimizing, &format!("fault={fault} {settings}"));
+    assert!(!failures(case, &mut runtime).is_empty(), "{fault}");
     let rewrites = runtime.rewrites().to_vec();
     let amounts: Vec<_> = (0..rewrites.len()).collect();
     let least_wrong = amounts.partition_point(|&fuel| {
         runtime
-            .configure(&format!("fault={fault} fuel={fuel}").parse().unwrap())
+            .configure(
+                &format!("fault={fault} fuel={fuel} {settings}")
+                    .parse()
+                    .unwrap(),
+            )
             .unwrap();
         let is_right = failures(case, &mut runtime).is_empty();
         assert_eq!(runtime.rewrites(), &rewrites[..fuel]);
@@ -158,7 +165,11 @@ fn blame(case: &Case, fault: Fault) -> Option<Rewrite> {
 #[test]
 fn bisection_names_the_guilty_rewrite() {
     for (fault, witness) in witnesses().filter(|(_, witness)| witness.tiers.contains(&Optimizing)) {
-        let guilty = blame(&Case::from_text(&witness.text()).unwrap(), fault);
+        let guilty = blame(
+            &Case::from_text(&witness.text()).unwrap(),
+            fault,
+            witness.settings,
+        );
         assert_eq!(
             guilty.map(|rewrite| rewrite.to_string()).as_deref(),
             witness.guilty,

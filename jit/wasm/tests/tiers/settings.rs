@@ -11,7 +11,12 @@ use crate::{failures, runtime};
 fn varied_settings_come_back_from_their_text() {
     let mut texts = HashSet::new();
     for seed in 0..600 {
-        let settings = Settings::varied(seed, Fault::ALL.get(seed as usize % 64).copied());
+        let settings = Settings::varied(
+            seed,
+            Fault::ALL
+                .get(seed as usize % (2 * Fault::ALL.len()))
+                .copied(),
+        );
         assert_eq!(settings.to_string().parse(), Ok(settings.clone()));
         texts.insert(settings.to_string());
     }
