@@ -96,3 +96,15 @@ proptest! {
         check(&choices);
     }
 }
+
+#[test]
+fn a_run_of_one_choice_does_not_nest_without_end() {
+    for (byte, seed) in (0..=255).zip(0..) {
+        for start in [60, 200] {
+            let mut bytes = choices(4, seed)[..1000].to_vec();
+            bytes[start..].fill(byte);
+            let text = generate(&mut Unstructured::new(&bytes)).to_string();
+            assert_eq!(read(&text).err(), None, "{byte} from {start}");
+        }
+    }
+}

@@ -21,6 +21,8 @@ pub struct Builder<'a, 'data> {
     pub callers: Vec<Draft>,
     /// How many blocks are open, in all of those.
     pub nesting: usize,
+    /// How many operators around the present one are beyond the size of their expression.
+    pub overdraft: usize,
     /// Whether only what the compiler folds may be drawn.
     pub is_folding: bool,
 }
@@ -55,6 +57,7 @@ impl<'a, 'data> Builder<'a, 'data> {
             draft: Draft::default(),
             callers: Vec::new(),
             nesting: 0,
+            overdraft: 0,
             is_folding: false,
         };
         builder.add_scaffolding();

@@ -4,6 +4,9 @@ use super::builder::Builder;
 use super::values::{LANES, Lanes, Value, apply_to, has_nan, is_uniform};
 use tierdiff_languages::pawn::source::{Base, Class, Expr, Kind, Op};
 
+/// A condition may take an operator that its size does not allow for, and so may one inside it.
+const MAX_OVERDRAFT: usize = 6;
+
 /// Draws one kind of expression of a type and a size, unless it has none of that type.
 pub type Node = for<'a, 'data> fn(&mut Builder<'a, 'data>, Base, usize) -> Option<Value>;
 
@@ -34,8 +37,14 @@ impl Builder<'_, '_> {
 
     /// A truth value or an integer, which holds on some lanes and not on others.
     pub fn condition(&mut self, size: usize) -> Value {
-        if size > 0 || self.choices.percent(60) {
-            return self.expression(Base::Bool, size.max(1));
+        if size > 0 {
+            return self.expression(Base::Bool, size);
+        }
+        if self.choices.percent(60) && self.overdraft < MAX_OVERDRAFT {
+            self.overdraft += 1;
+            let value = self.expression(Base::Bool, 1);
+            self.overdraft -= 1;
+            return value;
         }
         let base = self.choices.pick(&[Base::Int, Base::Bool]);
         let mut lanes = self
