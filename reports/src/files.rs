@@ -2,7 +2,7 @@
 
 use std::error::Error;
 use std::fs::{self, File};
-use std::io::Write;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 /// A file that cannot be read or written.
@@ -53,4 +53,20 @@ pub fn replace(path: &Path, keep: Keep, contents: impl FnOnce() -> Attempt<Vec<u
 /// Waits until the names in a folder would survive a power cut.
 pub fn sync_folder(path: &Path) -> Result<()> {
     at(path, |path| Ok(File::open(path)?.sync_all()?))
+}
+
+/// Writes a file that does not exist. One that already has these contents will do, so that a
+/// command can be repeated.
+pub fn write_new(path: &Path, contents: &[u8]) -> io::Result<()> {
+    match File::create_new(path) {
+        Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {
+            match fs::read(path)? == contents {
+                true => Ok(()),
+                false => Err(io::Error::other("it exists, and is not overwritten")),
+            }
+        }
+        file => file?
+            .write_all(contents)
+            .inspect_err(|_| drop(fs::remove_file(path))),
+    }
 }

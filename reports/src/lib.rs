@@ -22,7 +22,7 @@ mod verdict;
 
 pub use case_set::CaseSet;
 pub use corpus::{Check, Corpus, Exhibit, OUTPUT_EXTENSION, Outcome as CheckOutcome, junit};
-pub use files::FileError;
+pub use files::{FileError, write_new};
 pub use folder::Folder;
 pub use journal::{
     Batch, Entry, Fate, Finding, FunctionCounts, Replay, Sample, Status, TierTotals, Totals,

@@ -101,6 +101,10 @@ impl Subject {
     }
 }
 
+pub(super) fn fresh_seed() -> u64 {
+    RandomState::new().hash_one(()) >> 32
+}
+
 /// A bare number is seconds.
 pub(super) fn parse_time(text: &str) -> Result<Duration> {
     let time = match text.parse() {
@@ -200,7 +204,7 @@ fn plan(arguments: &Arguments, earlier: Option<&Manifest>) -> Result<Campaign> {
     };
     let seed = match arguments.seed.or(earlier.map(|it| it.seed)) {
         Some(seed) => seed,
-        None if shard == Shard::default() => RandomState::new().hash_one(()) >> 32,
+        None if shard == Shard::default() => fresh_seed(),
         None => cluster::shared_seed().with_context(|| {
             format!("shard {shard} needs --seed, with the same number for all the shards")
         })?,

@@ -4,11 +4,11 @@ use super::NOTHING_FOUND;
 use super::frontend::{self, Frontend};
 use super::selection::Selection;
 use crate::{EngineSpec, Host, Language, Setup};
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use rayon::iter::{IntoParallelIterator, ParallelIterator};
-use std::fs::{self, File};
-use std::io::{self, ErrorKind, Write};
-use std::path::{Path, PathBuf};
+use std::fs;
+use std::path::PathBuf;
+use tierdiff_reports::write_new;
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -58,19 +58,4 @@ pub(super) fn files<L: Language>(arguments: &Arguments, selection: &Selection) -
         let path = out.join(format!("{number}.{extension}"));
         write_new(&path, &contents).with_context(|| path.display().to_string())
     })
-}
-
-/// A file that already has these contents will do, so that a command can be repeated.
-pub(super) fn write_new(path: &Path, contents: &[u8]) -> Result<()> {
-    match File::create_new(path) {
-        Err(error) if error.kind() == ErrorKind::AlreadyExists => {
-            let same = fs::read(path)? == contents;
-            ensure!(same, "it exists, and is not overwritten");
-        }
-        file => {
-            let remove_stump = |_: &io::Error| drop(fs::remove_file(path));
-            file?.write_all(contents).inspect_err(remove_stump)?;
-        }
-    }
-    Ok(())
 }

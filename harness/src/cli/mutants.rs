@@ -1,17 +1,16 @@
 //! `tierdiff mutants`.
 
 use super::frontend::{self, Frontend};
-use super::fuzz::parse_time;
+use super::fuzz::{fresh_seed, parse_time};
 use super::{NOTHING_FOUND, notify};
 use crate::mutants::{Hunt, Subject};
 use crate::{EngineSpec, Host, Language, Setup, Tester};
 use anyhow::{Context, Result, ensure};
 use clap::value_parser;
-use std::hash::{BuildHasher, RandomState};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
-use tierdiff_reports::Sheet;
+use tierdiff_reports::{Sheet, write_new};
 
 const PROGRESS_INTERVAL: Duration = Duration::from_secs(10);
 
@@ -111,9 +110,7 @@ pub(super) fn main(arguments: Arguments, host: Host, output: &mut dyn Write) -> 
         );
     }
     let mut files = frontend::files_by_language(paths)?;
-    let seed = arguments
-        .seed
-        .unwrap_or_else(|| RandomState::new().hash_one(()) >> 32);
+    let seed = arguments.seed.unwrap_or_else(fresh_seed);
     let (mut hunt, setup) = (arguments.hunting.begin()?, Setup::new(host));
     hunt.only.clone_from(&arguments.only);
     if paths.is_empty() {
@@ -140,8 +137,7 @@ pub(super) fn main(arguments: Arguments, host: Host, output: &mut dyn Write) -> 
         "there is no mutant to hunt in the code that these cases make"
     );
     if let Some(csv) = csv {
-        super::generate::write_new(csv, &score.to_csv()?)
-            .with_context(|| csv.display().to_string())?;
+        write_new(csv, &score.to_csv()?).with_context(|| csv.display().to_string())?;
     }
     write!(output, "{score}")?;
     Ok(NOTHING_FOUND)

@@ -1,6 +1,6 @@
 //! A corpus as one `.tar.gz` file, whose bytes depend on nothing but what is in it.
 
-use super::{Corpus, MANIFEST, is_within, sha256, write_new};
+use super::{Corpus, MANIFEST, is_within, sha256, write_with_folder};
 use crate::files::{Attempt, Result, at};
 use flate2::Compression;
 use flate2::read::GzDecoder;
@@ -40,7 +40,9 @@ impl Corpus {
             .iter()
             .map(|(name, contents)| format!("{}  {name}\n", sha256(contents)));
         files.insert("SHA256SUMS".into(), sums.collect::<String>().into());
-        at(archive, |archive| write_new(archive, &pack(&files)?))
+        at(archive, |archive| {
+            write_with_folder(archive, &pack(&files)?)
+        })
     }
 
     /// Unpacks what [`Self::export`] wrote into an empty folder, and opens it there.
@@ -59,7 +61,7 @@ impl Corpus {
                 if entry.header().entry_type().is_file() && is_within(&name) {
                     let mut contents = Vec::new();
                     entry.read_to_end(&mut contents).map_err(refusal)?;
-                    write_new(&folder.join(name), &contents)?;
+                    write_with_folder(&folder.join(name), &contents)?;
                 }
             }
             match folder.join(ROOT).join(MANIFEST).exists() {

@@ -5,12 +5,11 @@ mod junit;
 
 pub use junit::{Check, Outcome, junit};
 
-use crate::files::{Attempt, Keep, Result, at, replace};
+use crate::files::{Attempt, Keep, Result, at, replace, write_new};
 use crate::{Sheet, tables};
 use sha2::{Digest, Sha256};
 use std::collections::BTreeMap;
 use std::fs::{self, File};
-use std::io::Write;
 use std::path::{Component, Path, PathBuf};
 
 const MANIFEST: &str = "manifest.csv";
@@ -223,10 +222,10 @@ impl Corpus {
             true => Ok(()),
             false => Err("it would not be inside the corpus".into()),
         })?;
-        at(&path, |path| write_new(path, case))?;
+        at(&path, |path| write_with_folder(path, case))?;
         if let Some(output) = output {
             at(&path.with_added_extension(OUTPUT_EXTENSION), |path| {
-                write_new(path, output)
+                write_with_folder(path, output)
             })?;
         }
         Ok((self.exhibits.push_mut(exhibit), true))
@@ -263,15 +262,8 @@ impl Corpus {
     }
 }
 
-/// A file that already has these contents will do.
-fn write_new(path: &Path, contents: &[u8]) -> Attempt<()> {
-    if path.exists() {
-        return match fs::read(path)? == contents {
-            true => Ok(()),
-            false => Err("it exists, and is not overwritten".into()),
-        };
-    }
+/// [`write_new`], in a folder that need not exist yet.
+fn write_with_folder(path: &Path, contents: &[u8]) -> Attempt<()> {
     fs::create_dir_all(path.parent().unwrap_or(path))?;
-    let written = File::create_new(path)?.write_all(contents);
-    Ok(written.inspect_err(|_| drop(fs::remove_file(path)))?)
+    Ok(write_new(path, contents)?)
 }

@@ -17,6 +17,22 @@ pub fn crowd(b: &mut Builder, count: usize) -> Vec<ValType> {
     (0..count).map(draw).collect()
 }
 
+/// The types of some parameters, and of results that are among them.
+pub fn signature(
+    b: &mut Builder,
+    params: usize,
+    most_results: usize,
+) -> (Vec<ValType>, Vec<ValType>) {
+    let params = crowd(b, params);
+    let count = if b.has(Feature::MultiValue) {
+        b.choices.few(1, most_results)
+    } else {
+        1
+    };
+    let results = (0..count).map(|_| b.choices.pick(&params)).collect();
+    (params, results)
+}
+
 /// A value that an optimiser can neither recompute cheaply nor share with another.
 fn live_value(b: &mut Builder, ty: ValType) -> Draw {
     if b.choices.percent(65) {
@@ -83,13 +99,7 @@ pub fn on_the_stack(b: &mut Builder) -> Draw {
 /// A call with many mixed arguments and results, some of which travel on the machine's stack.
 pub fn wide_call(b: &mut Builder) -> Draw {
     let count = b.choices.between(3, 22);
-    let params = crowd(b, count);
-    let count = if b.has(Feature::MultiValue) {
-        b.choices.few(1, 12)
-    } else {
-        1
-    };
-    let results: Vec<_> = (0..count).map(|_| b.choices.pick(&params)).collect();
+    let (params, results) = signature(b, count, 12);
     for &ty in &params {
         let size = b.choices.below(2);
         b.expression(ty, size)?;

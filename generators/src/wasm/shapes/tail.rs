@@ -1,20 +1,14 @@
 //! Kernels with tail calls, whose arguments have to take the place of the caller's own.
 
-use super::pressure::crowd;
+use super::pressure::{crowd, signature};
 use crate::wasm::builder::Builder;
 use crate::wasm::lanes::*;
-use tierdiff_languages::wasm::{BlockType, Feature, Instr, LocalIdx, NumOp, ValType};
+use tierdiff_languages::wasm::{BlockType, Instr, LocalIdx, NumOp, ValType};
 
 /// A call of a function that passes on more or fewer arguments than it got, in another order.
 pub fn relay(b: &mut Builder) -> Draw {
     let count = b.choices.between(1, 16);
-    let params = crowd(b, count);
-    let count = if b.has(Feature::MultiValue) {
-        b.choices.few(1, 10)
-    } else {
-        1
-    };
-    let results: Vec<_> = (0..count).map(|_| b.choices.pick(&params)).collect();
+    let (params, results) = signature(b, count, 10);
     params.iter().try_for_each(|&ty| b.expression(ty, 0))?;
     b.call(params.len(), &results, |b, params| {
         let count = b.choices.between(1, 20);
